@@ -10,7 +10,6 @@ import (
 	entrun "belfry/ent/run"
 	"belfry/internal/api"
 	"belfry/internal/notify"
-	"belfry/internal/report/audience"
 	"belfry/internal/run"
 	"belfry/internal/schedule/parameter"
 	"context"
@@ -49,9 +48,17 @@ func (r *runResolver) HasParts(ctx context.Context, obj *ent.Run) (bool, error) 
 		return r.DB.Read.Run.Query().Where(entrun.ScheduleID(obj.ScheduleID), entrun.ParentID(obj.ID)).Exist(ctx)
 	}
 	s, err := r.loadSchedule(ctx, obj.ScheduleID)
-	return s != nil && audience.Has(s), err
+	return s != nil && run.HasAudience(s), err
 }
 
 func (r *runResolver) ReportFiles(ctx context.Context, obj *ent.Run) ([]*api.ReportFile, error) {
 	return r.Reports.Offered(ctx, obj)
+}
+
+func (r *scheduleResolver) HasAudience(ctx context.Context, obj *ent.Schedule) (bool, error) {
+	return run.HasAudience(obj), nil
+}
+
+func (r *scheduleResolver) Unsubscribed(ctx context.Context, obj *ent.Schedule) ([]*ent.Unsubscription, error) {
+	return r.Notify.Unsubscribed(ctx, obj)
 }

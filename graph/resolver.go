@@ -28,6 +28,7 @@ import (
 	"belfry/internal/question"
 	"belfry/internal/reader"
 	"belfry/internal/report"
+	"belfry/internal/report/audience"
 	"belfry/internal/run"
 	"belfry/internal/run/history"
 	"belfry/internal/schedule"
@@ -54,6 +55,7 @@ type Resolver struct {
 	Recheck func()
 
 	Rehearsals    *agent.Runner
+	Audiences     *audience.Service
 	Reports       *report.Service
 	Readers       *reader.Service
 	Questions     *question.Service

@@ -31,7 +31,7 @@ func (r *mutationResolver) CancelRun(ctx context.Context, id string) (*ent.Run, 
 }
 
 func (r *mutationResolver) RestartRun(ctx context.Context, id string) (*ent.Run, error) {
-	return r.Runs.Restart(ctx, id)
+	return r.Audiences.Restart(ctx, id)
 }
 
 func (r *mutationResolver) Backfill(ctx context.Context, scheduleID string, from time.Time, to time.Time, confirmCount int) (int, error) {

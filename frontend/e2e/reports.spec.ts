@@ -1,16 +1,5 @@
 import { readFileSync } from "node:fs";
-import {
-  create,
-  createAndRun,
-  createSchedule,
-  expect,
-  expectAccessible,
-  field,
-  pick,
-  press,
-  region,
-  test,
-} from "./harness";
+import { create, createSchedule, expect, expectAccessible, field, pick, press, region, test } from "./harness";
 import { createShop } from "./harness/sales";
 
 const query = "SELECT region, amount FROM sales WHERE region = {{params.region}}";
@@ -38,7 +27,10 @@ test("each region gets its own report, with a workbook and a PDF", async ({ page
   await page.getByLabel("Excel workbook").check();
   await page.getByLabel("PDF").check();
   await expectAccessible(page);
-  await createAndRun(page);
+  await press(page, "Create schedule");
+  await press(page.getByRole("dialog"), "Run now");
+  await press(page.getByRole("dialog").filter({ hasText: "Make reports for" }), "Run now");
+  await page.getByRole("dialog").locator('a[href^="/runs/"]').first().click();
 
   await region(page, "Reports of this run").getByRole("link", { name: "North" }).click();
   await expect(region(page, "Result").getByRole("cell")).toHaveText(["North", "12"]);
@@ -70,4 +62,38 @@ test("the editor and Run now ask for a parameter", async ({ page, api, llm, mode
   await field(page, "town").fill("부산");
   await press(page.getByRole("dialog").filter({ has: field(page, "town") }), "Run now");
   await expect.poll(() => JSON.stringify(llm.chats)).toContain("Greet 부산");
+});
+
+test("the starting point mails each row, and Run now can choose one", async ({
+  page,
+  belfry,
+  admin,
+  api,
+  receiver,
+}) => {
+  const databaseId = await createShop(belfry, admin);
+  await create(api, "Dashboard", { name: "Regional", panels: [{ title: "Rows", kind: "TABLE", databaseId, query }] });
+  // No mail is sent here, so the port only has to be one of the test's own.
+  const port = Number(new URL(receiver.url).port);
+  const email = { host: "127.0.0.1", port, from: "belfry@example.com", security: "NONE" };
+  await create(api, "Channel", { name: "Mail", config: { email } });
+  await page.goto("/scheduler/new");
+  await page.getByRole("button", { name: "A report for each region" }).click();
+  await pick(page, "Dashboard", "Regional");
+  await field(page, "List of recipients").fill("region, email\nSouth, n/a\nNorth, north@example.com");
+  await press(page, "Create schedule");
+  await expect(field(page, "List of recipients")).toHaveAccessibleDescription(/row 1, column email/i);
+  await field(page, "List of recipients").fill("region, email\nSouth, south@example.com\nNorth, north@example.com");
+  await page.getByRole("button", { name: "Remove Mail" }).click();
+  await press(page, "Create schedule");
+
+  await press(page.getByRole("dialog"), "Run now");
+  const question = page.getByRole("dialog").filter({ hasText: "Make reports for" });
+  await expect(question).toContainText("This makes 2 reports.");
+  await pick(page, "Make reports for", "region: North");
+  await expect(question).toContainText("This makes 1 report.");
+  await page.screenshot({ path: "/tmp/w/scratch-holes/run.png" });
+  await press(question, "Run now");
+  await page.getByRole("dialog").locator('a[href^="/runs/"]').first().click();
+  await expect(region(page, "Reports of this run").getByRole("link")).toHaveText([/North/]);
 });

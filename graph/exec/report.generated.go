@@ -3,12 +3,14 @@
 package exec
 
 import (
+	"belfry/ent"
 	"belfry/ent/schedule"
 	"belfry/internal/api"
 	"context"
 	"math"
 	"strconv"
 	"sync/atomic"
+	"time"
 
 	"github.com/99designs/gqlgen/graphql"
 	"github.com/vektah/gqlparser/v2/ast"
@@ -91,6 +93,52 @@ func (ec *executionContext) _ReportFile_url(ctx context.Context, field graphql.C
 }
 func (ec *executionContext) fieldContext_ReportFile_url(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
 	return graphql.NewScalarFieldContext("ReportFile", field, false, false, "String")
+}
+
+func (ec *executionContext) _Unsubscription_address(ctx context.Context, field graphql.CollectedField, obj *ent.Unsubscription) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Unsubscription_address(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.Address, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Unsubscription_address(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Unsubscription", field, false, false, "String")
+}
+
+func (ec *executionContext) _Unsubscription_createdAt(ctx context.Context, field graphql.CollectedField, obj *ent.Unsubscription) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Unsubscription_createdAt(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.CreatedAt, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v time.Time) graphql.Marshaler {
+			return ec.marshalNTime2timeᚐTime(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Unsubscription_createdAt(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("Unsubscription", field, false, false, "Time")
 }
 
 // endregion **************************** field.gotpl *****************************
@@ -192,6 +240,44 @@ func (ec *executionContext) _ReportFile(ctx context.Context, sel ast.SelectionSe
 	return out
 }
 
+var unsubscriptionImplementors = []string{"Unsubscription"}
+
+func (ec *executionContext) _Unsubscription(ctx context.Context, sel ast.SelectionSet, obj *ent.Unsubscription) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, unsubscriptionImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("Unsubscription")
+		case "address":
+			out.Values[i] = ec._Unsubscription_address(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "createdAt":
+			out.Values[i] = ec._Unsubscription_createdAt(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 // endregion **************************** object.gotpl ****************************
 
 // region    ***************************** type.gotpl *****************************
@@ -273,6 +359,30 @@ func (ec *executionContext) marshalNReportFile2ᚖbelfryᚋinternalᚋapiᚐRepo
 		return graphql.Null
 	}
 	return ec._ReportFile(ctx, sel, v)
+}
+
+func (ec *executionContext) marshalNUnsubscription2ᚕᚖbelfryᚋentᚐUnsubscriptionᚄ(ctx context.Context, sel ast.SelectionSet, v []*ent.Unsubscription) graphql.Marshaler {
+	ret := graphql.MarshalSliceConcurrently(ctx, len(v), 0, false, func(ctx context.Context, i int) graphql.Marshaler {
+		fc := graphql.GetFieldContext(ctx)
+		fc.Result = &v[i]
+		return ec.marshalNUnsubscription2ᚖbelfryᚋentᚐUnsubscription(ctx, sel, v[i])
+	})
+
+	for _, e := range ret {
+		if e == graphql.Null {
+			return graphql.Null
+		}
+	}
+
+	return ret
+}
+
+func (ec *executionContext) marshalNUnsubscription2ᚖbelfryᚋentᚐUnsubscription(ctx context.Context, sel ast.SelectionSet, v *ent.Unsubscription) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "Unsubscription!")
+		return graphql.Null
+	}
+	return ec._Unsubscription(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalOAttachFormat2ᚕbelfryᚋinternalᚋapiᚐAttachFormatᚄ(ctx context.Context, v any) ([]api.AttachFormat, error) {

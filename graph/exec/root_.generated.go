@@ -4338,7 +4338,7 @@ type ReportChart @goModel(model: "belfry/internal/document.Chart") {
   audienceRows: JSON
   "Sets the numbers, the dates and Belfry's own words in messages; EN unless set."
   language: MessageLanguage
-  "Sends nothing when no query gave a row, or a script printed nothing."
+  "Sends nothing when no query gave more than one row of NULLs and zeros, or a script printed nothing."
   skipEmpty: Boolean
 }
 
@@ -4351,7 +4351,7 @@ extend input UpdateScheduleInput {
   audienceRows: JSON
   "Sets the numbers, the dates and Belfry's own words in messages; EN unless set."
   language: MessageLanguage
-  "Sends nothing when no query gave a row, or a script printed nothing."
+  "Sends nothing when no query gave more than one row of NULLs and zeros, or a script printed nothing."
   skipEmpty: Boolean
 }
 
@@ -4377,6 +4377,12 @@ extend type Schedule {
   audienceRows: JSON
   "The query of its audience; empty for none."
   audienceQuery: String!
+  "The database of that query; empty for none."
+  audienceDatabaseId: String!
+  "Whether it makes one report for each row of a list or a query."
+  hasAudience: Boolean! @goField(forceResolver: true)
+  "Who has unsubscribed from its mail, the latest first. Empty for anyone but its owner and the admins."
+  unsubscribed: [Unsubscription!]! @goField(forceResolver: true)
   "The language of its messages."
   language: MessageLanguage!
   "Whether it sends nothing when there are no rows."
@@ -4449,6 +4455,14 @@ enum MessageLanguage @goModel(model: "belfry/ent/schedule.Language") {
   DE
   "Korean."
   KO
+}
+
+"A recipient who wants no more of a schedule's mail."
+type Unsubscription @goModel(model: "belfry/ent.Unsubscription") {
+  "Their mail address, in lower case."
+  address: String!
+  "When they unsubscribed."
+  createdAt: Time!
 }
 
 "A file that a run's page offers."
@@ -4676,10 +4690,10 @@ extend input BudgetsInput {
 
 extend type Mutation {
   "Starts a run at once, or as soon as the one that goes has ended. It moves no tick, and a paused schedule stays paused."
-  runNow("The schedule." scheduleId: ID!, "The same key again answers with the first call's run." key: String, "Laid over the schedule's." parameters: JSON): Run!
+  runNow("The schedule." scheduleId: ID!, "The same key again answers with the first call's run." key: String, "Laid over the schedule's. One that is a column of the audience chooses the rows with that value." parameters: JSON): Run!
   "Ends a run that has not finished, and stops its call in flight."
   cancelRun("Its id." id: ID!): Run!
-  "Starts a new run for the same moment as a failed or cancelled one, by today's definitions. It keeps each finished step whose input is unchanged. A run is restarted once."
+  "Starts a new run for the same moment as a failed or cancelled one, by today's definitions. It keeps each finished step whose input is unchanged. A run is restarted once. A part of an audience can also be restarted after a warning or an undelivered message, and takes its row's corrected address."
   restartRun("The run that failed." id: ID!): Run!
   "Runs, in order, each past tick in the range that has no completed or unfinished run; at most 1,000. Returns how many."
   backfill(
@@ -9227,6 +9241,12 @@ func (ec *executionContext) childFields_Schedule(ctx context.Context, field grap
 		return ec.fieldContext_Schedule_audienceRows(ctx, field)
 	case "audienceQuery":
 		return ec.fieldContext_Schedule_audienceQuery(ctx, field)
+	case "audienceDatabaseId":
+		return ec.fieldContext_Schedule_audienceDatabaseId(ctx, field)
+	case "hasAudience":
+		return ec.fieldContext_Schedule_hasAudience(ctx, field)
+	case "unsubscribed":
+		return ec.fieldContext_Schedule_unsubscribed(ctx, field)
 	case "language":
 		return ec.fieldContext_Schedule_language(ctx, field)
 	case "skipEmpty":
@@ -9839,6 +9859,16 @@ func (ec *executionContext) childFields_UnapprovedEdit(ctx context.Context, fiel
 		return ec.fieldContext_UnapprovedEdit_changes(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type UnapprovedEdit", field.Name)
+}
+
+func (ec *executionContext) childFields_Unsubscription(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "address":
+		return ec.fieldContext_Unsubscription_address(ctx, field)
+	case "createdAt":
+		return ec.fieldContext_Unsubscription_createdAt(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type Unsubscription", field.Name)
 }
 
 func (ec *executionContext) childFields_Usage(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {

@@ -46,7 +46,7 @@ func alertsFor(ended []run.Ended, windows maintenance.Set) []Alert {
 		switch {
 		case run.LookedAside(e.Run):
 		case e.Run.Status == entrun.StatusFAILED && run.Delivered(e.Run) && !run.Declined(e.Run):
-			raise(RunFailed, 1, e.Run.ReasonMessage)
+			raise(RunFailed, 1, OfRow(e.Run, e.Run.ReasonMessage))
 			if e.DeadLettered {
 				raise(DeadLetter, 1, e.Run.ReasonMessage)
 			}

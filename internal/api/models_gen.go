@@ -622,7 +622,7 @@ type CreateScheduleInput struct {
 	AudienceRows json.RawMessage `json:"audienceRows,omitempty"`
 	// Sets the numbers, the dates and Belfry's own words in messages; EN unless set.
 	Language *schedule.Language `json:"language,omitempty"`
-	// Sends nothing when no query gave a row, or a script printed nothing.
+	// Sends nothing when no query gave more than one row of NULLs and zeros, or a script printed nothing.
 	SkipEmpty *bool `json:"skipEmpty,omitempty"`
 	// A tick waits until each of these has completed for the same day, and is missed if one does not.
 	AfterScheduleIds []string `json:"afterScheduleIds,omitempty"`
@@ -2746,7 +2746,7 @@ type UpdateScheduleInput struct {
 	AudienceRows json.RawMessage `json:"audienceRows,omitempty"`
 	// Sets the numbers, the dates and Belfry's own words in messages; EN unless set.
 	Language *schedule.Language `json:"language,omitempty"`
-	// Sends nothing when no query gave a row, or a script printed nothing.
+	// Sends nothing when no query gave more than one row of NULLs and zeros, or a script printed nothing.
 	SkipEmpty *bool `json:"skipEmpty,omitempty"`
 	// A tick waits until each of these has completed for the same day, and is missed if one does not.
 	AfterScheduleIds []string `json:"afterScheduleIds,omitempty"`

@@ -15,7 +15,6 @@ import (
 	"belfry/internal/engine"
 	"belfry/internal/handler"
 	"belfry/internal/monitor"
-	"belfry/internal/report/audience"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
 	"belfry/internal/secret"
@@ -35,9 +34,8 @@ type App struct {
 	Auth      *auth.Auth
 	Mux       *http.ServeMux
 
-	engine    *engine.Engine
-	audiences *audience.Service
-	calls     handler.HTTP
+	engine *engine.Engine
+	calls  handler.HTTP
 	// jobs run only where the scheduler is enabled.
 	jobs *jobs.Set
 	// everywhere are the passes of every server.

@@ -16,6 +16,7 @@ import (
 
 	"belfry/internal/app/apptest"
 	"belfry/internal/db/dbtest"
+	"belfry/internal/target"
 )
 
 func TestDeviceRunsAScript(t *testing.T) {
@@ -39,10 +40,13 @@ func TestDeviceRunsAScript(t *testing.T) {
 		_, file := s.Request(http.MethodGet, "/files/"+readQuery(s.Client, "run", run, "attachments { id }").Get("attachments.0.id").Str, nil)
 		assert.Equal(t, "a,b\n", string(file))
 
-		s.Do(`mutation($id: ID!) { updateScript(id: $id, input: {source: "echo 'disk is full' >&2; exit 3"}) { id } }`, apptest.V{"id": script})
+		s.Do(`mutation($id: ID!) { updateScript(id: $id, input: {source: "echo copying with $KEY; echo 'disk is full' >&2; exit 3"}) { id } }`, apptest.V{"id": script})
 		failed := s.AwaitRun(s.RunNow(latest), "FAILED")
 		assert.Equal(t, `["script_failed",1]`, failed.Get("[reason.code,attempts]").Raw)
 		assert.Contains(t, failed.Get("reason.message").Str, "disk is full")
+		lines := lastLinesOf(s, failed.Get("id").Str)
+		assert.Regexp(t, `(?m)^copying with [^a-z]+$`, lines)
+		assert.Contains(t, lines, "disk is full")
 		assert.Equal(t, `[[2,3]]`, deviceExecutions(s.Client, failed.Get("id").Str).Get("#.[scriptVersion,exitCode]").Raw)
 		s.AwaitRun(s.RunNow(pinned), "COMPLETED")
 
@@ -279,4 +283,8 @@ func TestDeviceScriptAsAFlowsStep(t *testing.T) {
 		assert.Equal(t, "abababab", s.AwaitRun(run, "COMPLETED").Get("result").Str)
 		assert.Equal(t, `["COMPLETED","COMPLETED"]`, deviceExecutions(s.Client, run).Get("#.status").Raw)
 	})
+}
+
+func lastLinesOf(s *apptest.Server, runID string) string {
+	return target.MetaOf(s.DB.Read.Run.GetX(s.System(), runID)).LastLines
 }

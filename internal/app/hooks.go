@@ -24,7 +24,7 @@ func (a *App) observeRuns() {
 	r := a.Resolver
 	for _, observer := range []run.Observer{
 		r.Schedules, transcript.Recorder{DB: a.DB, PublicURL: r.Config.PublicURL}, r.Notify, r.Inbox, r.Approvals, r.Queue, r.Events,
-		a.audiences, after.Waker{Runs: r.Runs}, a.metrics,
+		r.Audiences, after.Waker{Runs: r.Runs}, a.metrics,
 	} {
 		r.Runs.Observe(observer)
 	}
@@ -36,7 +36,7 @@ func extendSchedules(r *graph.Resolver) {
 		private.Guard(r.Schedules), variable.Guard(r.Schedules, r.Kinds), r.Revisions.Extension(), r.Notify.Extension(),
 		agent.Extension, conversation.Extension, budget.Extension, knowledge.Extension,
 		{Prepare: event.CheckFollowed}, {Prepare: handler.KeepSystemTarget},
-		{Prepare: audience.Check}, {Prepare: parameter.Check}, {Prepare: after.Check}, r.Watches.Extension(),
+		{Prepare: audience.Check}, {Prepare: parameter.Check}, {Prepare: r.Notify.CheckAudience}, {Prepare: after.Check}, r.Watches.Extension(),
 		{NewGate: r.Edits.NewGate}, schedule.InMaintenance(r.Windows),
 	} {
 		r.Schedules.Extend(extension)

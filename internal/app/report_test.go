@@ -200,6 +200,18 @@ func TestOutsidersCanUnsubscribeAndDomainsAreKeptTo(t *testing.T) {
 		assert.Len(t, alertsOf(s.Client, "UNSUBSCRIBED").Array(), 1)
 		awaitDeliveries(s.Client, s.RunNow(id))
 		assert.Len(t, lo.Filter(box.Mails(), func(m channeltest.Mail, _ int) bool { return m.To == guest.To }), 1)
+
+		unsubscribed := func() string {
+			return scheduleField(s.Client, id, "unsubscribed { address }").Get("unsubscribed.#.address").Raw
+		}
+		assert.Equal(t, `["guest@sales.example.org"]`, unsubscribed())
+		_, page := outsider.Request(http.MethodGet, link, nil)
+		assert.Contains(t, string(page), `<button name="subscribe" value="again">Subscribe again`)
+		outsider.Request(http.MethodPost, link, []byte("subscribe=again"), "Content-Type", "application/x-www-form-urlencoded")
+		assert.Equal(t, `[]`, unsubscribed())
+		assert.Empty(t, openAlerts(s.Client, "UNSUBSCRIBED"))
+		awaitDeliveries(s.Client, s.RunNow(id))
+		assert.Len(t, lo.Filter(box.Mails(), func(m channeltest.Mail, _ int) bool { return m.To == guest.To }), 2)
 	})
 }
 

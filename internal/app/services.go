@@ -117,7 +117,8 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 		"mdl": agent.ModelTarget{Runner: agents}, "agt": agent.Target{Runner: agents}, "flw": r.Flows,
 	}}
 	r.Events = &event.Service{DB: d, Box: box, Runs: r.Runs, PublicURL: c.PublicURL, Ping: r.Watches.Ping}
-	a.audiences = &audience.Service{Runs: r.Runs, Query: r.Flows.Rows}
+	r.Audiences = &audience.Service{DB: d, Runs: r.Runs, Kinds: r.Kinds, Query: r.Flows.Rows, QueryNow: r.Flows.AudienceOf}
+	r.Notify.Audiences = r.Audiences
 	a.calls = handler.HTTP{DB: d, Box: box, Config: c, Runs: r.Runs, Calls: httpCalls}
 
 	for name, kind := range (target.Kinds{
@@ -131,7 +132,7 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 			"http": a.calls, "backup": handler.Backup{DataDir: c.DataDir}, "maintenance": handler.Maintenance{Sweeps: sweeps(r)},
 		},
 	}) {
-		kind = after.Around(schedule.NeedingVariables(a.audiences.Around(kind)))
+		kind = after.Around(schedule.NeedingVariables(r.Audiences.Around(kind)))
 		if a.traces != nil {
 			kind = a.traces.Kind(kind)
 		}

@@ -137,6 +137,13 @@ func TestAFlowsScriptsAndRequestsHideEachOthersSecrets(t *testing.T) {
 		{"key": "failing", "after": []string{"call"}, "continueOnError": true, "action": script("Failing", "echo of-the-request >&2; exit 1")},
 	}})
 	assert.Regexp(t, `^\W+and\W+The script ended with exit status 1\W+$`, s.AwaitRun(s.RunNow(s.CreateSchedule(obj{"target": obj{"flowId": flow}})), "COMPLETED").Get("result").Str)
+
+	failing := createNamed(s.Client, "Flow", obj{"name": "Failing", "steps": []obj{
+		{"key": "call", "action": obj{"http": obj{"method": "GET", "url": service.URL, "headers": []obj{{"name": "X-Key", "value": "of-the-request", "secret": true}}}}},
+		{"key": "last", "after": []string{"call"}, "action": script("Telling", "echo one; echo two of-the-request; exit 1")},
+	}})
+	failed := s.AwaitRun(s.RunNow(s.CreateSchedule(obj{"target": obj{"flowId": failing}})), "FAILED")
+	assert.Regexp(t, `^one\ntwo \W+$`, lastLinesOf(s, failed.Get("id").Str))
 }
 
 func TestWhatADeviceHasMaskedIsNotPassedOn(t *testing.T) {

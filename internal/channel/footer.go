@@ -71,10 +71,12 @@ func (m *Message) omissions(cut bool, imagesShown int) []string {
 
 func (m *Message) linksTo(files []File) markup.Block {
 	spans := []markup.Span{{Text: m.Say(i18n.Say("Files in Belfry:"))}}
-	for _, file := range lo.Slice(files, 0, maxNamedFiles) {
+	// A mail has room for all, and its recipient may have no other way to them.
+	named := lo.Ternary(len(m.Recipients) > 0, len(files), maxNamedFiles)
+	for _, file := range lo.Slice(files, 0, named) {
 		spans = append(spans, markup.Span{Text: " "}, markup.Link(fmt.Sprintf("%.60s", file.Name), file.URL))
 	}
-	if more := len(files) - maxNamedFiles; more > 0 {
+	if more := len(files) - named; more > 0 {
 		spans = append(spans, markup.Span{Text: " " + m.Say(i18n.Say("and %d more", more))})
 	}
 	return markup.Block{Spans: spans}

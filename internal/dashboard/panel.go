@@ -44,6 +44,7 @@ func fill(ctx context.Context, spec *api.DashboardPanel, vars *tmpl.Vars, langua
 	if err := panel.Fill(result.Columns, result.Rows, result.Truncated); err != nil {
 		return blank(spec), apperr.Invalid("", "%v", err)
 	}
+	panel.Blank = datasource.Blank(result.Rows)
 	return panel, nil
 }
 

@@ -166,9 +166,9 @@ func (e *Engine) failed(t *ticket, f *target.Failure) outcome {
 	case f.Code == target.DatabaseUnavailable && e.outlives(t.run):
 		return outcome{retry: &retry{at: time.Now().Add(ownFailureDelay), code: f.Code, message: f.Message, own: true}}
 	case !f.Transient || t.run.Retries >= t.schedule.MaxRetries:
-		return ending(t, entrun.StatusFAILED, f.Code, f.Message)
+		return withLastLines(ending(t, entrun.StatusFAILED, f.Code, f.Message), f)
 	case e.settings.MaxAttempts > 0 && t.run.Attempts >= e.settings.MaxAttempts:
-		return ending(t, entrun.StatusFAILED, run.ReasonAttemptsExhausted, exhausted(t.run.Attempts, f.Message))
+		return withLastLines(ending(t, entrun.StatusFAILED, run.ReasonAttemptsExhausted, exhausted(t.run.Attempts, f.Message)), f)
 	}
 	delay := t.schedule.RetryDelay
 	for range t.run.Retries {
@@ -176,6 +176,17 @@ func (e *Engine) failed(t *ticket, f *target.Failure) outcome {
 	}
 	delay = max(delay, min(f.RetryAfter, schedule.MaxRetryDelay))
 	return outcome{retry: &retry{at: time.Now().Add(delay), code: f.Code, message: f.Message}}
+}
+
+// withLastLines stores with a failed run what its script printed last.
+func withLastLines(o outcome, f *target.Failure) outcome {
+	if f.LastLines == "" {
+		return o
+	}
+	meta := target.MetaOf(o.ending.Run)
+	meta.LastLines = f.LastLines
+	o.ending.Run.Meta = plainjson.Encode(meta)
+	return o
 }
 
 // outlives reports whether a run may have another attempt after Belfry itself has lost this one.

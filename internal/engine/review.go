@@ -22,7 +22,7 @@ func review(a *target.Attempt, r *ent.Run, result *target.Result) {
 	result.Meta.AnswerCost = inference.AnswerCost(a)
 	emptyOutput := result.Meta.Plain && strings.TrimSpace(result.Text) == ""
 	mayBeSkipped := a.Schedule.SkipEmpty && result.Reason == nil && a.Handover == nil
-	if mayBeSkipped && (a.Ledger.NoRows() || emptyOutput) {
+	if mayBeSkipped && (a.Ledger.NoRows() || a.Ledger.OnlyZeros() || emptyOutput) {
 		result.Reason = &api.RunReason{Code: target.NothingToReport, Message: i18n.Say("There was no data, so nothing is sent.")}
 	}
 	figures := figure.Surviving(a.Ledger.Figures(), result.Text+" "+string(result.Data))

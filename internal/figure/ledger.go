@@ -25,6 +25,8 @@ type Source struct {
 	Language string
 	// Tabular marks the answer to a query, and Empty one with no rows.
 	Tabular, Empty bool
+	// Blank marks what says nothing by itself: one row of NULLs and zeros, or a dashboard's fixed text.
+	Blank bool
 	// Cut says that there was more than this, so that nothing may be summed or counted over it.
 	Cut bool
 	// Calculation is the arithmetic whose result the source is.
@@ -94,6 +96,17 @@ func (l *Ledger) Source(stepKey string) *Source {
 func (l *Ledger) NoRows() bool {
 	queries := lo.Filter(l.Sources(), func(s *Source, _ int) bool { return s.Tabular })
 	return len(queries) > 0 && lo.EveryBy(queries, func(s *Source) bool { return s.Empty })
+}
+
+// OnlyZeros reports whether the queries gave no more than NULLs and zeros, as a sum or a count over no rows does,
+// and no other step has read anything.
+func (l *Ledger) OnlyZeros() bool {
+	sources := l.Sources()
+	hasContent := func(s *Source) bool {
+		isRead := s.Tabular || s.Key != "" && s.Text != "" && s.Calculation == "" && !s.Report
+		return isRead && !s.Empty && !s.Blank
+	}
+	return slices.ContainsFunc(sources, func(s *Source) bool { return s.Tabular }) && !slices.ContainsFunc(sources, hasContent)
 }
 
 // Keep makes figures a part of the run's, in place of those under the same key.

@@ -158,5 +158,6 @@ func hideIn(err error, masker secret.Masker) error {
 	}
 	hidden := *failure
 	hidden.Message = failure.Message.Map(masker.Hide)
+	hidden.LastLines = masker.Hide(failure.LastLines)
 	return &hidden
 }

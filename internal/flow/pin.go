@@ -16,7 +16,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/flow/pin"
 	"belfry/internal/i18n"
-	"belfry/internal/report/audience"
+	"belfry/internal/run"
 	"belfry/internal/source/datasource"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
@@ -105,7 +105,7 @@ func (s *Service) describeRun(ctx context.Context, schedule *ent.Schedule, r *en
 		ModelID:      writer.ModelID,
 		OutputSchema: writer.OutputSchema,
 		Recalls:      schedule.Memory || len(writer.KnowledgeBaseIds) > 0,
-		HasAudience:  audience.Has(schedule),
+		HasAudience:  run.HasAudience(schedule),
 		SkipsDays:    ticks.skipsDays,
 		PreviousDay:  ticks.previousDay,
 		Databases:    databases,

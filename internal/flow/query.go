@@ -55,17 +55,21 @@ func (s *Service) Rows(ctx context.Context, a *target.Attempt, databaseID, query
 
 // RowsNow is Rows for the viewer, as a tick of this moment would have them.
 func (s *Service) RowsNow(ctx context.Context, q api.FlowSQLActionInput, parameters json.RawMessage, timeZone string) (json.RawMessage, error) {
-	viewer, err := access.User(ctx)
-	if err != nil {
+	if _, err := access.User(ctx); err != nil {
 		return nil, err
 	}
 	if err := tmpl.Check("audience.query", q.Query); err != nil {
 		return nil, err
 	}
-	vars := &tmpl.Vars{Params: parameters, Named: variable.Lookup(ctx, s.DB, viewer)}
-	inZone := &ent.Schedule{Trigger: plainjson.Encode(trigger.Spec{TimeZone: timeZone})}
-	vars = target.Fill(vars, inZone, &ent.Run{ScheduledAt: time.Now()})
-	output, err := s.Query(ctx, nil, &plan.SQL{DatabaseID: q.DatabaseID, Query: q.Query}, vars, datasource.Query{MaxRows: audience.MaxRows})
+	draft := &ent.Schedule{Trigger: plainjson.Encode(trigger.Spec{TimeZone: timeZone}), AudienceDatabaseID: q.DatabaseID, AudienceQuery: q.Query}
+	return s.AudienceOf(ctx, draft, &ent.Run{ScheduledAt: time.Now(), Parameters: parameters})
+}
+
+// AudienceOf gives the viewer the rows of a schedule's audience query, with the variables of a run.
+func (s *Service) AudienceOf(ctx context.Context, of *ent.Schedule, r *ent.Run) (json.RawMessage, error) {
+	vars := target.Fill(&tmpl.Vars{Params: r.Parameters, Named: variable.Lookup(ctx, s.DB, access.From(ctx))}, of, r)
+	query := &plan.SQL{DatabaseID: of.AudienceDatabaseID, Query: of.AudienceQuery}
+	output, err := s.Query(ctx, nil, query, vars, datasource.Query{MaxRows: audience.MaxRows})
 	if failure, ok := errors.AsType[*target.Failure](err); ok {
 		err = apperr.Conflict("%s", failure.Message)
 	}

@@ -1,7 +1,6 @@
 package notify
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -9,17 +8,19 @@ import (
 	"strings"
 
 	"belfry/ent"
+	"belfry/ent/delivery"
 	"belfry/ent/notification"
 	entrun "belfry/ent/run"
 	"belfry/internal/api"
 	"belfry/internal/channel"
 	"belfry/internal/db"
+	"belfry/internal/run"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
 )
 
 // noteChange reports whether a run's result differs from the one before. The notification remembers the last
-// result of a whole run. A part of an audience is compared with the previous part of the same name.
+// result of a whole run. A part of an audience is compared with the previous part for the same row.
 func noteChange(ctx context.Context, tx *db.Tx, r *ent.Run, n *ent.Notification) (changed bool, err error) {
 	// A watch has compared already, and its news may well read as it did before.
 	if target.MetaOf(r).News != "" {
@@ -27,12 +28,7 @@ func noteChange(ctx context.Context, tx *db.Tx, r *ent.Run, n *ent.Notification)
 	}
 	seen := fingerprint(r, n.ChangeField)
 	if r.ParentID != "" {
-		before, err := partBefore(ctx, tx, r)
-		if err != nil {
-			return false, err
-		}
-		same := before != nil && bytes.Equal(before.Parameters, r.Parameters) && fingerprint(before, n.ChangeField) == seen
-		return !same, nil
+		return partChanged(ctx, tx, r, n, seen)
 	}
 	if seen == n.LastSeen {
 		return false, nil
@@ -41,9 +37,21 @@ func noteChange(ctx context.Context, tx *db.Tx, r *ent.Run, n *ent.Notification)
 	return true, tx.Notification.Update().Where(notification.ID(n.ID)).SetLastSeen(seen).Exec(ctx)
 }
 
-// partBefore is the latest other part of the same name that completed, or nil.
+// partChanged reports whether a part has news for its row's recipients. A message that never reached them has told them nothing.
+func partChanged(ctx context.Context, tx *db.Tx, r *ent.Run, n *ent.Notification, seen string) (bool, error) {
+	before, err := partBefore(ctx, tx, r)
+	if err != nil {
+		return false, err
+	}
+	if before == nil || run.RowKey(before) != run.RowKey(r) || fingerprint(before, n.ChangeField) != seen {
+		return true, nil
+	}
+	return tx.Delivery.Query().Where(delivery.RunID(before.ID), delivery.NotificationID(n.ID), delivery.StatusEQ(delivery.StatusFAILED)).Exist(ctx)
+}
+
+// partBefore is the latest other part for the same row that completed, or nil.
 func partBefore(ctx context.Context, tx *db.Tx, r *ent.Run) (*ent.Run, error) {
-	samePart := entrun.And(entrun.ScheduleID(r.ScheduleID), entrun.PartName(r.PartName), entrun.ParentIDNEQ(""))
+	samePart := entrun.And(entrun.ScheduleID(r.ScheduleID), entrun.PartName(r.PartName), entrun.ParentIDNEQ(""), run.SameParameters(r))
 	return db.OrNil(tx.Run.Query().
 		Where(samePart, entrun.ScheduledAtLTE(r.ScheduledAt), entrun.IDNEQ(r.ID), entrun.StatusEQ(entrun.StatusCOMPLETED)).
 		Order(ent.Desc(entrun.FieldScheduledAt, entrun.FieldID)).

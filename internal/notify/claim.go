@@ -146,7 +146,7 @@ func (s *Service) recordSent(ctx context.Context, job Job, p *parcel) error {
 			if r := t.parcel.report; r != nil {
 				tx.Publish(run.Changed(r.Run))
 			}
-			keys = append(keys, failureKey(t.parcel.Delivery))
+			keys = append(keys, t.parcel.failureKeys()...)
 			sent = append(sent, t.parcel)
 		}
 		if err := alert.Recover(ctx, tx, keys...); err != nil {

@@ -16,6 +16,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/db/live"
 	"belfry/internal/i18n"
+	"belfry/internal/report/audience"
 	"belfry/internal/run"
 )
 
@@ -27,36 +28,29 @@ func (s *Service) Deliveries(ctx context.Context, runID string) ([]*ent.Delivery
 		})
 }
 
-// Resend queues an ended delivery again. It goes where its notification now points, so that
+// Resend queues an ended delivery again. It goes where its notification and its row of the audience now point, so that
 // a mistyped address can be mended first. Of a failed one, the parts that arrived are left out.
 func (s *Service) Resend(ctx context.Context, id string) (*ent.Delivery, error) {
-	v, err := access.User(ctx)
+	if _, err := access.User(ctx); err != nil {
+		return nil, err
+	}
+	// The audience's query may be slow, so it runs before the transaction.
+	_, r, schedule, err := resendable(ctx, s.DB.Read, id)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.Audiences.Readdress(ctx, schedule, r); err != nil {
 		return nil, err
 	}
 	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.Delivery, error) {
 		if err := tx.Lock(ctx, delivery.Table, id); err != nil {
 			return nil, err
 		}
-		d, err := access.ForWrite(ctx, "delivery", tx.Delivery.Get, id)
+		d, r, schedule, err := resendable(ctx, tx.Client, id)
 		if err != nil {
 			return nil, err
 		}
 		ctx := access.System(ctx)
-		r, err := access.ForRead(ctx, "delivery", tx.Run.Get, d.RunID)
-		if err != nil {
-			return nil, err
-		}
-		schedule, err := tx.Schedule.Get(ctx, r.ScheduleID)
-		switch {
-		case err != nil:
-			return nil, err
-		case r.Private && !v.Admin && v.ID != schedule.OwnerID:
-			return nil, apperr.Forbidden("this run read private data, so only its owner may resend it")
-		case d.Status == delivery.StatusPENDING:
-			return nil, apperr.Conflict("the delivery is still on its way")
-		}
-
 		now := time.Now()
 		update := tx.Delivery.UpdateOne(d).SetStatus(delivery.StatusPENDING).SetReasonCode("").SetFailures(0).AddTurn(1).
 			SetQueuedAt(now).SetDueAt(now).ClearFinishedAt().ClearError().
@@ -88,8 +82,34 @@ func (s *Service) Resend(ctx context.Context, id string) (*ent.Delivery, error) 
 		if err := s.enqueue(ctx, tx, d); err != nil {
 			return nil, err
 		}
+		if err := audience.Review(ctx, tx, r.ParentID); err != nil {
+			return nil, err
+		}
 		return d, settleHold(ctx, tx, r.ID)
 	})
+}
+
+// resendable returns a delivery that the viewer may resend, with its run and its schedule.
+func resendable(ctx context.Context, c *ent.Client, id string) (*ent.Delivery, *ent.Run, *ent.Schedule, error) {
+	d, err := access.ForWrite(ctx, "delivery", c.Delivery.Get, id)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	system := access.System(ctx)
+	r, err := access.ForRead(system, "delivery", c.Run.Get, d.RunID)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	schedule, err := c.Schedule.Get(system, r.ScheduleID)
+	switch {
+	case err != nil:
+		return nil, nil, nil, err
+	case r.Private && !access.Manages(ctx, schedule.OwnerID):
+		return nil, nil, nil, apperr.Forbidden("this run read private data, so only its owner may resend it")
+	case d.Status == delivery.StatusPENDING:
+		return nil, nil, nil, apperr.Conflict("the delivery is still on its way")
+	}
+	return d, r, schedule, nil
 }
 
 // Drop decides that a message is not sent: one that is held, or one that has failed and holds up those after it.

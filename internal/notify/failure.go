@@ -10,32 +10,29 @@ import (
 	entalert "belfry/ent/alert"
 	"belfry/ent/delivery"
 	"belfry/ent/notification"
-	"belfry/ent/run"
 	"belfry/internal/alert"
 	"belfry/internal/db"
-	"belfry/internal/db/live"
 	"belfry/internal/i18n"
+	"belfry/internal/run"
 )
 
 // tell shows a failed attempt to those who are looking at its run. It raises an alert when the delivery has been
 // given up (ended), or keeps later messages waiting.
-func tell(ctx context.Context, tx *db.Tx, d *ent.Delivery, failure i18n.Text, ended bool) error {
-	var scheduleID string
-	if d.RunID != "" {
-		var err error
-		scheduleID, err = tx.Run.Query().Where(run.ID(d.RunID)).Select(run.FieldScheduleID).String(ctx)
-		if err != nil {
-			return err
-		}
-		tx.Publish(live.Change{Topic: live.TopicRun, ID: d.RunID, Parent: scheduleID})
+func tell(ctx context.Context, tx *db.Tx, p *parcel, failure i18n.Text, ended bool) error {
+	d := p.Delivery
+	failed := alert.Alert{Kind: alert.DeliveryFailed, Key: failureKey(d), RunID: d.RunID, Detail: i18n.Say("%s: %s", d.Destination, failure)}
+	if p.report != nil {
+		r := p.report.Run
+		failed.ScheduleID = r.ScheduleID
+		failed.Detail = alert.OfRow(r, failed.Detail)
+		tx.Publish(run.Changed(r))
 	}
-	failed := alert.Alert{Kind: alert.DeliveryFailed, Key: failureKey(d), ScheduleID: scheduleID, RunID: d.RunID, Detail: i18n.Say("%s: %s", d.Destination, failure)}
 	if ended {
 		tx.AfterCommit(func() {
 			slog.Warn("gave up a delivery", "delivery", d.ID, "to", d.Destination, "error", failure.String())
 		})
 	} else {
-		untold, err := holdsUpUntold(ctx, tx, d)
+		untold, err := holdsUpUntold(ctx, tx, p)
 		if err != nil || !untold {
 			return err
 		}
@@ -43,7 +40,7 @@ func tell(ctx context.Context, tx *db.Tx, d *ent.Delivery, failure i18n.Text, en
 	}
 	switch {
 	case d.RunID != "":
-		return tellScheduleOwner(ctx, tx, d, failed)
+		return tellScheduleOwner(ctx, tx, p, failed)
 	case d.NotificationID != "":
 		return tellRouteOwner(ctx, tx, d, failed)
 	case pages(d.Kind):
@@ -62,7 +59,7 @@ func tell(ctx context.Context, tx *db.Tx, d *ent.Delivery, failure i18n.Text, en
 const stuckAfter = 5
 
 // holdsUpUntold reports whether later messages wait for a delivery that keeps failing, and no alert says so yet.
-func holdsUpUntold(ctx context.Context, tx *db.Tx, d *ent.Delivery) (bool, error) {
+func holdsUpUntold(ctx context.Context, tx *db.Tx, d *parcel) (bool, error) {
 	if d.Failures < stuckAfter || d.Line == "" {
 		return false, nil
 	}
@@ -70,11 +67,11 @@ func holdsUpUntold(ctx context.Context, tx *db.Tx, d *ent.Delivery) (bool, error
 	if err != nil || !others {
 		return false, err
 	}
-	told, err := tx.Alert.Query().Where(entalert.Key(failureKey(d)), entalert.ResolvedAtIsNil()).Exist(ctx)
+	told, err := tx.Alert.Query().Where(entalert.KeyIn(d.failureKeys()...), entalert.ResolvedAtIsNil()).Exist(ctx)
 	return !told, err
 }
 
-func tellScheduleOwner(ctx context.Context, tx *db.Tx, d *ent.Delivery, failed alert.Alert) error {
+func tellScheduleOwner(ctx context.Context, tx *db.Tx, d *parcel, failed alert.Alert) error {
 	// Nobody need hear that a message did not go where it is no longer wanted.
 	wanted, err := tx.Notification.Query().Where(notification.ID(d.NotificationID)).Exist(ctx)
 	if err != nil || !wanted {
@@ -86,7 +83,7 @@ func tellScheduleOwner(ctx context.Context, tx *db.Tx, d *ent.Delivery, failed a
 	}
 	failed.UserID = schedule.OwnerID
 	failed.Subject = schedule.Name
-	return alert.Raise(ctx, tx, failed)
+	return alert.RaiseForRow(ctx, tx, failed, run.RowKey(d.report.Run))
 }
 
 func tellRouteOwner(ctx context.Context, tx *db.Tx, d *ent.Delivery, failed alert.Alert) error {
@@ -106,4 +103,13 @@ func failureKey(d *ent.Delivery) string {
 		return alert.DeliveryKey(d.NotificationID)
 	}
 	return alert.DeliveryKey(cmp.Or(strings.Join(d.Recipients, ","), d.ChannelID))
+}
+
+// failureKeys are those of the alerts that a message resolves by arriving. A part's message resolves no other row's alert.
+func (p *parcel) failureKeys() []string {
+	key := failureKey(p.Delivery)
+	if p.report == nil || p.report.Run.ParentID == "" {
+		return []string{key}
+	}
+	return []string{key, alert.RowKey(key, run.RowKey(p.report.Run))}
 }

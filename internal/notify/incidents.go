@@ -13,6 +13,7 @@ import (
 	"belfry/internal/channel"
 	"belfry/internal/db"
 	"belfry/internal/id"
+	"belfry/internal/run"
 )
 
 // Each incident that Belfry opens at a channel that pages is noted until it is resolved there. So it is resolved
@@ -25,7 +26,7 @@ func pages(kind string) bool { return kinds[entchannel.Kind(kind)].Pages }
 func pagerLine(channelID string) string { return lineOf(channelID) }
 
 // incidentKey names the incident that a run opens or resolves. Each row of an audience has its own.
-func incidentKey(r *ent.Run) string { return r.ScheduleID + r.PartName }
+func incidentKey(r *ent.Run) string { return r.ScheduleID + run.RowKey(r) }
 
 func incidentIsOpen(ctx context.Context, tx *db.Tx, channelID string, r *ent.Run) (bool, error) {
 	return tx.Incident.Query().Where(incident.ChannelID(channelID), incident.Key(incidentKey(r))).Exist(ctx)

@@ -119,7 +119,7 @@ func (s *Service) addFiles(ctx context.Context, m *channel.Message, r *report.Re
 			file.Public = s.public() && !r.Run.Private
 			m.Images = append(m.Images, file)
 		case a.Kind == attachment.KindFILE || a.Kind == attachment.KindEXPORT && w.kind == entchannel.KindEMAIL: // elsewhere an export has its own link
-			file.URL = s.Config.PublicURL + "/files/" + a.ID
+			file.URL = s.Config.PublicURL + report.StoredPath(ctx, s.Box, r.Run, a.ID)
 			m.Files = append(m.Files, file)
 		}
 	}

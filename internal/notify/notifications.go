@@ -179,8 +179,13 @@ func replace(ctx context.Context, tx *db.Tx, stored, rows []*ent.Notification) e
 		var ids, goneKeys []string
 		for _, old := range batch {
 			ids = append(ids, old.ID)
-			if !kept[old.ID] {
-				goneKeys = append(goneKeys, alert.DeliveryKey(old.ID))
+			if kept[old.ID] {
+				continue
+			}
+			gone := alert.DeliveryKey(old.ID)
+			goneKeys = append(goneKeys, gone)
+			if err := alert.ResolveRows(ctx, tx, old.ScheduleID, func(key, _ string) bool { return key == gone }); err != nil {
+				return err
 			}
 		}
 		if _, err := tx.Notification.Delete().Where(notification.IDIn(ids...)).Exec(ctx); err != nil {

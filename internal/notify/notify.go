@@ -29,6 +29,7 @@ import (
 	"belfry/internal/netguard"
 	"belfry/internal/oauth"
 	"belfry/internal/reader"
+	"belfry/internal/report/audience"
 	"belfry/internal/schedule"
 	"belfry/internal/secret"
 )
@@ -42,6 +43,8 @@ type Service struct {
 	Schedules *schedule.Service
 	// Readers makes the links to the pages of reports.
 	Readers *reader.Service
+	// Audiences finds the corrected address of a part.
+	Audiences *audience.Service
 	// SignIns keeps the tokens of mail channels that use OAuth.
 	SignIns *oauth.SignIns
 	// Watchers hear of each attempt to deliver. They are added before the server starts.

@@ -18,7 +18,6 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/figure"
-	"belfry/internal/i18n"
 	"belfry/internal/maintenance"
 	"belfry/internal/run"
 	"belfry/internal/target"
@@ -188,7 +187,7 @@ func (s *Service) newDelivery(
 	if err := noteIncident(ctx, tx, n, r, waits); err != nil {
 		return nil, err
 	}
-	line := lineOf(of.ID, r.PartName, s.laneName(n.ChannelID, n.URLSealed))
+	line := lineOf(of.ID, run.RowKey(r), s.laneName(n.ChannelID, n.URLSealed))
 	if !waits {
 		return d.SetLine(lo.Ternary(pages(n.Kind), pagerLine(n.ChannelID), line)).SetDueAt(now), nil
 	}
@@ -211,7 +210,7 @@ func raiseHold(ctx context.Context, tx *db.Tx, r *ent.Run, of *ent.Schedule) err
 	switch {
 	case r.PartName != "" && r.Private:
 		// An alert's subject also goes to its routes, and the detail of a private run does not.
-		detail = i18n.Join([]i18n.Text{i18n.Plain(r.PartName), detail}, " · ")
+		detail = alert.OfRow(r, detail)
 	case r.PartName != "":
 		subject += " (" + r.PartName + ")"
 	}

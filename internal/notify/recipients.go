@@ -16,7 +16,7 @@ import (
 	"belfry/internal/channel/email"
 	"belfry/internal/config/setting"
 	"belfry/internal/db"
-	"belfry/internal/report/audience"
+	"belfry/internal/run"
 	"belfry/internal/tmpl"
 	"belfry/internal/variable"
 )
@@ -57,13 +57,20 @@ func allowed(ctx context.Context, c *ent.Client, addresses []string) error {
 		return nil
 	}
 	domains, err := setting.Get[[]string](ctx, c, setting.RecipientDomains, nil)
+	if err != nil {
+		return err
+	}
+	return within(domains, addresses)
+}
+
+func within(domains, addresses []string) error {
 	for _, address := range addresses {
 		host := "." + strings.ToLower(address[strings.LastIndexByte(address, '@')+1:])
 		if len(domains) > 0 && !slices.ContainsFunc(domains, func(domain string) bool { return strings.HasSuffix(host, "."+domain) }) {
 			return apperr.Invalid("recipients", "%s is outside the domains that an admin allows: %s", address, strings.Join(domains, ", "))
 		}
 	}
-	return err
+	return nil
 }
 
 // checkRecipients tidies the addresses of a notification, and keeps its templates as they are.
@@ -90,18 +97,32 @@ func (s *Service) recipientsOf(ctx context.Context, c *ent.Client, of *ent.Sched
 	}
 	v := &tmpl.Vars{Params: r.Parameters, Named: variable.OfOwner(ctx, s.DB, of)}
 	entries := n.Recipients
-	if audience.Has(of) && r.ParentID == "" {
-		entries = lo.Reject(entries, func(entry string, _ int) bool { return len(tmpl.Below("params", entry)) > 0 })
+	if run.HasAudience(of) && r.ParentID == "" {
+		entries = lo.Reject(entries, readsParameter)
 	}
 	if len(entries) == 0 {
 		return c.User.Query().Where(user.ID(of.OwnerID), user.Disabled(false)).Select(user.FieldEmail).Strings(ctx)
 	}
-	addresses, err := email.Recipients("recipients", lo.Map(entries, func(entry string, _ int) string { return tmpl.Render(entry, v) }))
+	addresses, err := addressesIn(entries, v)
 	if err != nil {
 		return nil, err
 	}
-	if len(addresses) == 0 {
-		return nil, apperr.Invalid("recipients", "must not be empty")
+	if r.ParentID != "" {
+		// A fixed recipient, such as an archive, must not hide that the row's own is missing.
+		if _, err := addressesIn(lo.Filter(entries, readsParameter), v); err != nil {
+			return nil, err
+		}
 	}
 	return addresses, allowed(ctx, c, addresses)
+}
+
+func readsParameter(entry string, _ int) bool { return len(tmpl.Below("params", entry)) > 0 }
+
+// addressesIn fills in some recipients. If there are any, they must give an address.
+func addressesIn(entries []string, v *tmpl.Vars) ([]string, error) {
+	addresses, err := email.Recipients("recipients", lo.Map(entries, func(entry string, _ int) string { return tmpl.Render(entry, v) }))
+	if err == nil && len(addresses) == 0 && len(entries) > 0 {
+		return nil, apperr.Invalid("recipients", "must not be empty")
+	}
+	return addresses, err
 }

@@ -12,6 +12,7 @@ import (
 	"belfry/internal/channel"
 	"belfry/internal/db"
 	"belfry/internal/i18n"
+	"belfry/internal/report/audience"
 )
 
 const (
@@ -117,7 +118,12 @@ func (s *Service) record(ctx context.Context, job Job, p *parcel, failure *chann
 			u.SetPlace(delivery.PlaceASIDE)
 		}
 	}, func(ctx context.Context, tx *db.Tx) error {
-		if err := tell(ctx, tx, d, words, again == 0); err != nil {
+		if outcome == Failed && p.report != nil {
+			if err := audience.Review(ctx, tx, p.report.Run.ParentID); err != nil {
+				return err
+			}
+		}
+		if err := tell(ctx, tx, p, words, again == 0); err != nil {
 			return err
 		}
 		if err := s.moveUp(ctx, tx, d.Line); err != nil {

@@ -50,12 +50,22 @@ type Service struct {
 
 // Path returns a message's link to a file. It is signed, and so needs no sign-in, except for a private run or a preview.
 func Path(ctx context.Context, box *secret.Box, r *ent.Run, f File) string {
-	if r.Private || access.From(ctx) != nil {
+	if needsSignIn(ctx, r) {
 		return "/reports/" + r.ID + "/" + f.Key
 	}
 	expires := strconv.FormatInt(time.Now().Add(linkLife).Unix(), 10)
 	return "/reports/" + r.ID + "/" + expires + "/" + box.Sign(linkPurpose, r.ID+"/"+expires+"/"+f.Key) + "/" + f.Key
 }
+
+// StoredPath is Path for a file that is stored with the run: an export, or a script's file.
+func StoredPath(ctx context.Context, box *secret.Box, r *ent.Run, attachmentID string) string {
+	if needsSignIn(ctx, r) {
+		return "/files/" + attachmentID
+	}
+	return Path(ctx, box, r, File{Key: attachmentID})
+}
+
+func needsSignIn(ctx context.Context, r *ent.Run) bool { return r.Private || access.From(ctx) != nil }
 
 // keepsRows reports whether a schedule's rows are hidden from the viewer. The rows of a flow's steps are only for
 // those who may edit both the schedule and the flow.
@@ -164,8 +174,23 @@ func (s *Service) Serve(w http.ResponseWriter, req *http.Request) {
 		web.Error(w, err)
 		return
 	}
-	// Another person's private run is read with no result, and no link opens a private run.
-	if r.Result == nil || r.Private && expires != "" {
+	// No link opens a private run.
+	if r.Private && expires != "" {
+		web.Error(w, apperr.NotFound("file"))
+		return
+	}
+	storedFile, err := db.OrNil(s.DB.Read.Attachment.Query().
+		Where(entattachment.ID(db.Clean(key)), entattachment.RunID(r.ID), entattachment.KindIn(entattachment.KindFILE, entattachment.KindEXPORT)).Only(ctx))
+	if err != nil {
+		web.Error(w, err)
+		return
+	}
+	if storedFile != nil {
+		web.File(w, storedFile.Name, storedFile.MediaType, storedFile.Content)
+		return
+	}
+	// Another person's private run is read with no result.
+	if r.Result == nil {
 		web.Error(w, apperr.NotFound("file"))
 		return
 	}

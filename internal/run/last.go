@@ -22,15 +22,9 @@ const (
 // Last returns the latest earlier run of a schedule that had a result for the same parameters. Those of a part take in its row of the audience.
 // It passes over a run whose message is held or was dropped on every channel. It is nil if there is none, and if that run is private to a former owner.
 func Last(ctx context.Context, c *ent.Client, r *ent.Run) (*ent.Run, error) {
-	sameParameters := func(s *sql.Selector) {
-		s.Where(sql.P(func(b *sql.Builder) {
-			b.WriteString("COALESCE(CAST(" + s.C(entrun.FieldParameters) + " AS text), '') = ")
-			b.WriteString("(SELECT COALESCE(CAST(own.parameters AS text), '') FROM runs own WHERE own.id = ").Arg(r.ID).WriteString(")")
-		}))
-	}
 	last, err := c.Run.Query().
 		Where(
-			entrun.ScheduleID(r.ScheduleID), entrun.ScheduledAtLT(r.ScheduledAt), sameParameters, notWithheld,
+			entrun.ScheduleID(r.ScheduleID), entrun.ScheduledAtLT(r.ScheduledAt), SameParameters(r), notWithheld,
 			entrun.StatusEQ(entrun.StatusCOMPLETED), entrun.OriginNotIn(entrun.OriginTEST, entrun.OriginFOLLOW_UP),
 			entrun.ReasonCodeNotIn(target.NothingToReport, target.Quiet),
 		).
@@ -39,6 +33,16 @@ func Last(ctx context.Context, c *ent.Client, r *ent.Run) (*ent.Run, error) {
 		return nil, ent.MaskNotFound(err)
 	}
 	return last, nil
+}
+
+// SameParameters matches the runs that have stored the same parameters as r. For a part, those are its row.
+func SameParameters(r *ent.Run) Predicate {
+	return func(s *sql.Selector) {
+		s.Where(sql.P(func(b *sql.Builder) {
+			b.WriteString("COALESCE(CAST(" + s.C(entrun.FieldParameters) + " AS text), '') = ")
+			b.WriteString("(SELECT COALESCE(CAST(own.parameters AS text), '') FROM runs own WHERE own.id = ").Arg(r.ID).WriteString(")")
+		}))
+	}
 }
 
 // notWithheld matches the runs with no message that is held or was dropped, and those of which another copy went out.

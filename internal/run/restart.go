@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 
 	"github.com/samber/lo"
@@ -23,15 +24,21 @@ func restartable(ctx context.Context, c *ent.Client, runID string) (*ent.Run, er
 		return nil, err
 	}
 	old, err := c.Run.Query().Where(entrun.ID(runID)).WithSchedule().Only(access.System(ctx))
+	if err != nil {
+		return nil, err
+	}
+	flawed, err := isFlawedPart(ctx, c, old)
 	switch {
 	case err != nil:
 		return nil, err
-	case (old.Status != entrun.StatusFAILED && old.Status != entrun.StatusCANCELLED) || !Delivered(old):
+	case !flawed && (!stopped(old) || !Delivered(old)):
 		return nil, apperr.Conflict("only a failed or cancelled run of the schedule itself can be restarted")
 	case old.RestartedAs != "":
 		return nil, apperr.Conflict("this run has been restarted already, as %s", old.RestartedAs)
 	case old.PrivateTo != "":
 		return nil, apperr.Conflict("this run read the private sources of an earlier owner")
+	case flawed:
+		return old, nil
 	}
 	// If this is a part and its parent was restarted, that restart has already repeated it.
 	parentRestarts, err := c.Run.Query().Where(entrun.ID(old.ParentID), entrun.RestartedAsNEQ("")).
@@ -45,10 +52,29 @@ func restartable(ctx context.Context, c *ent.Client, runID string) (*ent.Run, er
 	return old, nil
 }
 
+func stopped(r *ent.Run) bool {
+	return r.Status == entrun.StatusFAILED || r.Status == entrun.StatusCANCELLED
+}
+
+// isFlawedPart reports whether a run is a part that completed, but has a warning or a message that was given up.
+func isFlawedPart(ctx context.Context, c *ent.Client, r *ent.Run) (bool, error) {
+	if r.ParentID == "" || r.Status != entrun.StatusCOMPLETED {
+		return false, nil
+	}
+	if Warned(r) {
+		return true, nil
+	}
+	return c.Run.Query().Where(entrun.ID(r.ID), Undelivered).Exist(access.System(ctx))
+}
+
+// Restartable returns a run if the viewer may restart it.
+func (s *Service) Restartable(ctx context.Context, runID string) (*ent.Run, error) {
+	return restartable(ctx, s.db.Read, runID)
+}
+
 // RestartID returns the id of the run that restarted one, or nothing. A part that did not complete is restarted with its parent too.
 func (s *Service) RestartID(ctx context.Context, r *ent.Run) (string, error) {
-	stopped := r.Status == entrun.StatusFAILED || r.Status == entrun.StatusCANCELLED
-	if r.RestartedAs != "" || r.ParentID == "" || !stopped {
+	if r.RestartedAs != "" || r.ParentID == "" || !stopped(r) {
 		return r.RestartedAs, nil
 	}
 	return loader.One(ctx, "restarts", r.ParentID, func(ctx context.Context, ids []string) (map[string]string, error) {
@@ -58,39 +84,41 @@ func (s *Service) RestartID(ctx context.Context, r *ent.Run) (string, error) {
 }
 
 // Restart starts a run for the same moment as a failed or cancelled one. The new run gets the old one's files,
-// and reuses those of its finished steps whose input is the same.
-func (s *Service) Restart(ctx context.Context, runID string) (*ent.Run, error) {
-	return db.Get(ctx, s.db, func(tx *db.Tx) (*ent.Run, error) {
-		old, err := restartable(ctx, tx.Client, runID)
-		if err != nil {
-			return nil, err
-		}
-		if _, err := Runnable(ctx, tx, old.ScheduleID); err != nil {
-			return nil, err
-		}
-		// Check again now that the schedule is locked, in case someone else has just restarted the run.
-		if _, err := restartable(ctx, tx.Client, runID); err != nil {
-			return nil, err
-		}
-		origin := entrun.OriginRESTART
-		if old.ParentID != "" {
-			origin = entrun.OriginPART
-		}
-		runs, err := s.Start(ctx, tx, Request{
-			ScheduleID: old.ScheduleID, Origin: origin, RestartOf: old.ID,
-			At: old.ScheduledAt, DatedAt: old.DatedAt,
-			ParentID: old.ParentID, PartName: old.PartName, Parameters: old.Parameters,
-			Event: old.Event, EventChain: old.EventChain, Private: old.Private,
-		})
-		if err != nil {
-			return nil, err
-		}
-		tx.Publish(Changed(old))
-		if _, err := tx.Exec(ctx, "UPDATE runs SET restarted_as = $2 WHERE id = $1", old.ID, runs[0].ID); err != nil {
-			return nil, err
-		}
-		return runs[0], copyFiles(ctx, tx, old.ID, runs[0].ID)
+// and reuses those of its finished steps whose input is the same. For a part, a row that is not nil replaces the old one's.
+func (s *Service) Restart(ctx context.Context, tx *db.Tx, runID string, row json.RawMessage) (*ent.Run, error) {
+	old, err := restartable(AsStored(ctx), tx.Client, runID)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := Runnable(ctx, tx, old.ScheduleID); err != nil {
+		return nil, err
+	}
+	// Check again now that the schedule is locked, in case someone else has just restarted the run.
+	if _, err := restartable(ctx, tx.Client, runID); err != nil {
+		return nil, err
+	}
+	origin := entrun.OriginRESTART
+	if old.ParentID != "" {
+		origin = entrun.OriginPART
+	}
+	if row != nil {
+		old.Parameters = row
+		old.PartName = PartName(row)
+	}
+	runs, err := s.Start(ctx, tx, Request{
+		ScheduleID: old.ScheduleID, Origin: origin, RestartOf: old.ID,
+		At: old.ScheduledAt, DatedAt: old.DatedAt,
+		ParentID: old.ParentID, PartName: old.PartName, Parameters: old.Parameters,
+		Event: old.Event, EventChain: old.EventChain, Private: old.Private,
 	})
+	if err != nil {
+		return nil, err
+	}
+	tx.Publish(Changed(old))
+	if _, err := tx.Exec(ctx, "UPDATE runs SET restarted_as = $2 WHERE id = $1", old.ID, runs[0].ID); err != nil {
+		return nil, err
+	}
+	return runs[0], copyFiles(ctx, tx, old.ID, runs[0].ID)
 }
 
 func copyFiles(ctx context.Context, tx *db.Tx, from, to string) error {

@@ -25,6 +25,7 @@ const (
 	ReasonLeaseExpired      = "lease_expired"
 	ReasonMaintenance       = "maintenance"
 	ReasonPartsFailed       = "parts_failed"
+	ReasonPartsWarned       = "parts_warned"
 	ReasonMissed            = "missed"
 	ReasonNoHandler         = "no_handler"
 	ReasonOverlap           = "overlap"
@@ -100,7 +101,7 @@ func raisesAlarm(r *ent.Run) bool {
 	return len(r.Meta) > 0 && target.MetaOf(r).Alarm && r.ReasonCode != target.Quiet
 }
 
-// LookedAside reports whether a watch's check looked at something else than the watch does.
+// LookedAside reports whether a watch's check looked at something else than the watch does, or a run was for only some rows of its audience.
 // However it ended, it says nothing about whether its schedule works.
 func LookedAside(r *ent.Run) bool { return len(r.Meta) > 0 && target.MetaOf(r).Aside }
 

@@ -179,7 +179,7 @@ func (s *Service) Now(ctx context.Context, scheduleID, key string, parameters js
 		if err := refuseUnknown(schedule, parameters); err != nil {
 			return nil, err
 		}
-		request := Request{ScheduleID: scheduleID, Origin: entrun.OriginMANUAL, Parameters: parameters}
+		request := Request{ScheduleID: scheduleID, Origin: entrun.OriginMANUAL}
 		if key != "" {
 			request.ID = id.Hash("run", scheduleID, access.From(ctx).ID, key)
 			first, err := db.OrNil(tx.Run.Get(ctx, request.ID))
@@ -193,9 +193,13 @@ func (s *Service) Now(ctx context.Context, scheduleID, key string, parameters js
 				return first, nil
 			}
 		}
+		request.Parameters, err = asChoice(schedule, parameters)
+		if err != nil {
+			return nil, err
+		}
 		if parameters != nil && !access.SpeaksFor(ctx, schedule.OwnerID) {
 			// Parameters can choose the rows and the recipients, so a run with someone else's gets no private source and no secret.
-			request.Parameters = target.Overlay(parameters, json.RawMessage(`{"`+GivenBy+`":"`+access.From(ctx).AuthorID()+`"}`))
+			request.Parameters = target.Overlay(request.Parameters, json.RawMessage(`{"`+GivenBy+`":"`+access.From(ctx).AuthorID()+`"}`))
 		}
 		runs, err := s.Start(ctx, tx, request)
 		if err != nil {

@@ -50,7 +50,7 @@ type Attempt struct {
 	Handover *Handover
 	// ExtraParameters is a JSON object whose members replace the run's parameters of the same name.
 	ExtraParameters json.RawMessage
-	// Aside is set by a watch as soon as it knows. It becomes Meta.Aside, however the attempt ends.
+	// Aside is set by a watch or an audience as soon as it knows. It becomes Meta.Aside, however the attempt ends.
 	Aside bool
 	// Ledger holds what the run has read, and the figures of its answers.
 	Ledger figure.Ledger

@@ -38,6 +38,8 @@ type Failure struct {
 	RetryAfter time.Duration
 	// Missed records the run as missed: its work never began.
 	Missed bool
+	// LastLines are the last that a failed script printed. They become Meta.LastLines.
+	LastLines string
 	// Cause is a sentinel for errors.Is, or nil.
 	Cause error
 }

@@ -126,11 +126,14 @@ type Meta struct {
 	EffortSource api.EffortSource `json:"effortSource,omitempty"`
 	// FallbackModel answered because the first model could not.
 	FallbackModel string `json:"fallbackModel,omitempty"`
+	// LastLines are the last that a failed script printed, as plain text with its secrets masked.
+	LastLines string `json:"lastLines,omitempty"`
 	// Parts counts the rows of the schedule's audience.
 	Parts int `json:"parts,omitempty"`
 	// Alarm says that a watch is in alarm.
 	Alarm bool `json:"alarm,omitempty"`
 	// Aside says that a watch's check looked at something else than the watch does, and so neither raises nor ends its alarm.
+	// It also marks a run for only some rows of an audience, which says nothing about the others.
 	Aside bool `json:"aside,omitempty"`
 	// Values is a JSON object with the values that a watch's condition has read.
 	Values string `json:"values,omitempty"`

@@ -42,10 +42,26 @@ type Mailbox struct {
 	mu      sync.Mutex
 	mails   []Mail
 	refused map[string]int
+	// maxSize is a limit that the server does not announce, or 0.
+	maxSize int
 }
 
 // StartMailbox serves until the test ends. With a config it offers STARTTLS, or, if implicit, speaks only TLS.
 func StartMailbox(t testing.TB, config *tls.Config, implicit bool) *Mailbox {
+	return startMailbox(t, config, implicit, 0)
+}
+
+// StartSmallMailbox refuses mails of more than maxSize bytes. It may announce that with SIZE.
+func StartSmallMailbox(t testing.TB, maxSize int, announced bool) *Mailbox {
+	if announced {
+		return startMailbox(t, nil, false, maxSize)
+	}
+	box := startMailbox(t, nil, false, 0)
+	box.Limit(maxSize)
+	return box
+}
+
+func startMailbox(t testing.TB, config *tls.Config, implicit bool, announcedSize int) *Mailbox {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	box := &Mailbox{Port: listener.Addr().(*net.TCPAddr).Port, refused: map[string]int{}}
@@ -53,6 +69,7 @@ func StartMailbox(t testing.TB, config *tls.Config, implicit bool) *Mailbox {
 		return &session{box: box, conn: conn}, nil
 	}))
 	server.AllowInsecureAuth = true
+	server.MaxMessageBytes = int64(announcedSize)
 	server.TLSConfig = config
 	if implicit {
 		listener = tls.NewListener(listener, config)
@@ -70,6 +87,19 @@ func (b *Mailbox) Refuse(recipient string, code int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.refused[recipient] = code
+}
+
+// Limit refuses mails of more than maxSize bytes once it has read them.
+func (b *Mailbox) Limit(maxSize int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.maxSize = maxSize
+}
+
+func (b *Mailbox) takes(size int) bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.maxSize == 0 || size <= b.maxSize
 }
 
 // Mails returns what has arrived, in order.
@@ -123,7 +153,14 @@ func (s *session) Rcpt(to string, _ *smtp.RcptOptions) error {
 }
 
 func (s *session) Data(r io.Reader) error {
-	message, err := mail.ReadMessage(r)
+	whole, err := io.ReadAll(r)
+	if err != nil {
+		return err
+	}
+	if !s.box.takes(len(whole)) {
+		return smtp.ErrDataTooLarge
+	}
+	message, err := mail.ReadMessage(bytes.NewReader(whole))
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -162,36 +163,64 @@ func (c *Config) Parts(m *channel.Message) []channel.Part {
 	parts := make([]channel.Part, len(m.Recipients))
 	for i, recipient := range m.Recipients {
 		send := func(ctx context.Context, _ *http.Client) error {
-			own := l
-			if address := m.Unsubscribe[recipient]; address != "" {
-				own = newLetter(m, address)
-			}
-			msg, err := own.compose(c.From, recipient)
-			if err != nil {
-				return &channel.Error{Message: i18n.Of(err), Permanent: true, PartOnly: true}
-			}
-			password := c.Password
-			if c.OAuth != nil {
-				password, err = c.AccessToken(ctx)
-				if err != nil {
-					return err
-				}
-			}
-			return c.send(ctx, msg, password, m.Origin)
+			return c.deliver(ctx, m, recipient)
 		}
 		parts[i] = channel.Part{Key: recipient, Page: page, Payload: []byte(l.plain), Preview: l.preview, Send: send}
 	}
 	return parts
 }
 
+// deliver sends a message to one recipient, in the first of its forms that is not too large for the server.
+func (c *Config) deliver(ctx context.Context, m *channel.Message, recipient string) (err error) {
+	password := c.Password
+	if c.OAuth != nil {
+		password, err = c.AccessToken(ctx)
+		if err != nil {
+			return err
+		}
+	}
+	for _, form := range formsOf(m) {
+		var msg *mail.Msg
+		msg, err = newLetter(form, m.Unsubscribe[recipient]).compose(c.From, recipient)
+		if err != nil {
+			return &channel.Error{Message: i18n.Of(err), Permanent: true, PartOnly: true}
+		}
+		err = c.send(ctx, msg, password, m.Origin)
+		// A mail that the server took is sent, even when saying goodbye fails.
+		if err == nil || msg.IsDelivered() {
+			return nil
+		}
+		if !isTooLarge(err) {
+			break
+		}
+	}
+	return failureOf(ctx, err, password)
+}
+
 func (c *Config) send(ctx context.Context, msg *mail.Msg, password, origin string) error {
 	client, err := mail.NewClient(c.Host, c.options(password, origin)...)
-	if err == nil {
-		err = client.DialAndSendWithContext(ctx, msg)
+	if err != nil {
+		return err
 	}
-	// A mail that the server took is sent, even when saying goodbye fails.
-	if err == nil || msg.IsDelivered() {
-		return nil
+	session, err := client.DialToSMTPClientWithContext(ctx)
+	if err != nil {
+		return fmt.Errorf("dial failed: %w", err)
+	}
+	defer func() { _ = client.CloseWithSMTPClient(session) }() // the mail's fate is known by then
+	_, limit := session.Extension("SIZE")
+	if err := checkSize(msg, limit); err != nil {
+		return err
+	}
+	if err := client.SendWithSMTPClient(session, msg); err != nil {
+		return fmt.Errorf("send failed: %w", err)
+	}
+	return nil
+}
+
+// failureOf words why a mail was not sent, and judges whether trying again can help.
+func failureOf(ctx context.Context, err error, password string) *channel.Error {
+	if errors.Is(err, errOverSize) {
+		return &channel.Error{Message: i18n.Of(errOverSize), Permanent: true}
 	}
 	words, _, _ := strings.Cut(err.Error(), ", affected message ID")
 	failure := &channel.Error{Message: i18n.Plain(tmpl.OneLine(secret.Hide(words, password), maxWords))}

@@ -143,3 +143,30 @@ func TestSignInByOAuth(t *testing.T) {
 	assert.NotContains(t, refusal.Message.String(), "wrong-token")
 	assert.Len(t, box.Mails(), 1)
 }
+
+func TestAMailThatIsTooLargeGoesAgainWithLinks(t *testing.T) {
+	t.Parallel()
+	book, picture := strings.Repeat("b", 200_000), strings.Repeat("p", 100_000)
+	m := func() *channel.Message {
+		return &channel.Message{
+			Title: "Sales", Body: "All is well.",
+			Images: []channel.File{{Name: "c.png", Title: "By day", MediaType: "image/png", URL: "https://belfry.example/chart", Content: []byte(picture)}},
+			Files:  []channel.File{{Name: "sales.xlsx", MediaType: "application/zip", URL: "https://belfry.example/book", Content: []byte(book)}},
+		}
+	}
+	for _, announced := range []bool{true, false} {
+		for limit, want := range map[int]struct{ book, picture bool }{500_000: {true, true}, 200_000: {false, true}, 50_000: {false, false}} {
+			box := channeltest.StartSmallMailbox(t, limit, announced)
+			require.Nil(t, send(t, at(box, None), m()), limit)
+			require.Len(t, box.Mails(), 1)
+			got := box.Mails()[0].Parts
+			assert.Equal(t, want.book, got["sales.xlsx"] == book, limit)
+			assert.Equal(t, want.picture, got["chart-1.png"] == picture, limit)
+			for _, form := range []string{"text/plain", "text/html"} {
+				assert.Equal(t, !want.book, strings.Contains(got[form], "https://belfry.example/book"), limit)
+				assert.Equal(t, !want.picture, strings.Contains(got[form], "https://belfry.example/chart"), limit)
+			}
+		}
+		assert.True(t, send(t, at(channeltest.StartSmallMailbox(t, 200, announced), None), m()).Permanent)
+	}
+}

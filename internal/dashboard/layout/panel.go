@@ -55,6 +55,8 @@ type Panel struct {
 	Columns   []table.Column `json:"columns,omitempty"`
 	Rows      [][]string     `json:"rows,omitempty"`
 	Truncated bool           `json:"truncated,omitempty"`
+	// Blank says that its query gave one row of NULLs and zeros.
+	Blank bool `json:"blank,omitempty"`
 
 	// Language is that of its numbers.
 	Language string `json:"-"`
@@ -83,6 +85,7 @@ func (p *Panel) Evidence(query string) figure.Source {
 	s := figure.Source{
 		Key: p.StepKey, Name: p.Title, Query: query, Text: p.Text, Rows: p.Rows, Language: p.Language,
 		Tabular: p.Kind != Text, Empty: p.Number == "" && len(p.Rows) == 0, Cut: p.Truncated,
+		Blank: p.Blank || p.Kind == Text,
 	}
 	s.Columns = lo.Map(p.Columns, func(c table.Column, _ int) string { return c.Name })
 	if p.Number != "" {

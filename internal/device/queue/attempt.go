@@ -88,10 +88,15 @@ func failureOf(e *ent.Execution) *target.Failure {
 // failure is failureOf. If the run may retry, it also marks the execution as superseded, so that the retry queues a new one.
 func failure(ctx context.Context, a *target.Attempt, e *ent.Execution) error {
 	f := failureOf(e)
+	lines, err := lastLines(access.System(ctx), a.DB.Read, e.ID)
+	if err != nil {
+		return retryOnOutage(err)
+	}
+	f.LastLines = lines
 	if !f.Transient {
 		return f
 	}
-	err := a.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
+	err = a.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
 		return tx.Execution.UpdateOneID(e.ID).SetSuperseded(true).Exec(ctx)
 	})
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/samber/lo"
@@ -19,6 +20,7 @@ import (
 	entrun "belfry/ent/run"
 	entschedule "belfry/ent/schedule"
 	"belfry/internal/access"
+	"belfry/internal/alert"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/db"
@@ -32,9 +34,6 @@ import (
 
 // MaxRows is the largest audience.
 const MaxRows = 5000
-
-// Has reports whether a schedule has an audience.
-func Has(s *ent.Schedule) bool { return s.AudienceQuery != "" || len(s.AudienceRows) > 0 }
 
 // Check is a schedule.Extension's Prepare.
 func Check(ctx context.Context, tx *db.Tx, e schedule.Edit) (err error) {
@@ -54,7 +53,7 @@ func Check(ctx context.Context, tx *db.Tx, e schedule.Edit) (err error) {
 	switch {
 	case row.AudienceQuery != "" && row.AudienceRows != nil:
 		return apperr.Invalid("audienceRows", "give a query or a list, not both")
-	case Has(row) && row.TargetKind == entschedule.TargetKindWATCH:
+	case run.HasAudience(row) && row.TargetKind == entschedule.TargetKindWATCH:
 		return apperr.Invalid("audience", "a watch has one memory, and so cannot have an audience")
 	}
 	return nil
@@ -96,9 +95,13 @@ func checkRows(field string, given json.RawMessage) (json.RawMessage, error) {
 
 // Service splits runs, and is the run.Observer that joins them again.
 type Service struct {
-	Runs *run.Service
+	DB    *db.DB
+	Runs  *run.Service
+	Kinds target.Kinds
 	// Query returns a list of objects, or fails when there are more than limit.
 	Query func(ctx context.Context, a *target.Attempt, databaseID, query string, limit int) (json.RawMessage, error)
+	// QueryNow is Query outside an attempt, with the rights of ctx and the variables of a run.
+	QueryNow func(ctx context.Context, of *ent.Schedule, r *ent.Run) (json.RawMessage, error)
 }
 
 // Around gives a kind of target an audience.
@@ -113,7 +116,7 @@ func (k split) Unwrap() target.Kind { return k.Kind }
 
 func (k split) Run(ctx context.Context, a *target.Attempt) (*target.Result, error) {
 	switch {
-	case !Has(a.Schedule):
+	case !run.HasAudience(a.Schedule):
 	case run.Regular(a.Run):
 		return k.service.lead(ctx, a)
 	case a.Run.Origin == entrun.OriginTEST:
@@ -126,7 +129,7 @@ func (k split) Run(ctx context.Context, a *target.Attempt) (*target.Result, erro
 		if err == nil {
 			result.Meta.Parts = len(rows)
 			result.Then = func(ctx context.Context, tx *db.Tx) error {
-				return tx.Run.UpdateOneID(a.Run.ID).SetParameters(a.Vars().Params).SetPartName(nameOf(rows[0])).Exec(ctx)
+				return tx.Run.UpdateOneID(a.Run.ID).SetParameters(a.Vars().Params).SetPartName(run.PartName(a.ExtraParameters)).Exec(ctx)
 			}
 		}
 		return result, err
@@ -149,15 +152,12 @@ func (s *Service) rows(ctx context.Context, a *target.Attempt) (_ []gjson.Result
 	if apperr.As(err) != nil {
 		err = target.Fail(target.InvalidConfig, "The audience cannot be read: %v", err)
 	}
-	// A row that stands twice would send its report twice.
-	return lo.UniqBy(gjson.ParseBytes(list).Array(), func(row gjson.Result) string { return row.Raw }), err
+	return distinct(list), err
 }
 
-// nameOf is a row's first value that is no mail address, or else its first.
-func nameOf(row gjson.Result) string {
-	values := row.Get("@values").Array()
-	name := lo.FindOrElse(values, lo.FirstOrEmpty(values), func(value gjson.Result) bool { return !strings.Contains(value.Str, "@") })
-	return db.Clean(tmpl.OneLine(name.String(), 100))
+// distinct leaves out the repeats of a row, which would send its report twice.
+func distinct(list json.RawMessage) []gjson.Result {
+	return lo.UniqBy(gjson.ParseBytes(list).Array(), func(row gjson.Result) string { return row.Raw })
 }
 
 // lookAgain is how often a parent checks its parts by itself, in case it was not woken.
@@ -166,19 +166,26 @@ const lookAgain = time.Minute
 // lead starts the parts, once, and waits for them.
 func (s *Service) lead(ctx context.Context, a *target.Attempt) (*target.Result, error) {
 	r, system := a.Run, access.System(ctx)
+	var all []gjson.Result
 	var requests []run.Request
 	_, err := target.StepThen(ctx, a, target.Entry{Key: "audience", Kind: "audience", Name: "Audience", Acts: true}, func(ctx context.Context) (_ int, err error) {
-		requests, err = s.plan(ctx, a)
+		all, err = s.rows(ctx, a)
+		if err != nil {
+			return 0, err
+		}
+		requests, err = plan(ctx, a, all)
 		return len(requests), err
 	}, func(ctx context.Context, tx *db.Tx, _ int) error {
-		_, err := s.Runs.Start(ctx, tx, requests...)
-		return err
+		if _, err := s.Runs.Start(ctx, tx, requests...); err != nil {
+			return err
+		}
+		return forgetGoneRows(ctx, tx, r, all)
 	})
 	if err != nil {
 		return nil, err
 	}
 	parts, err := a.DB.Read.Run.Query().Where(run.PartsOf(r.ScheduleID, r.ScheduledAt, r.ID)).Order(entrun.ByID()).
-		Select(entrun.FieldStatus, entrun.FieldFinishedAt, entrun.FieldPartName, entrun.FieldReasonMessage, entrun.FieldPrivate).All(system)
+		Select(entrun.FieldStatus, entrun.FieldFinishedAt, entrun.FieldReasonMessage, entrun.FieldPrivate).All(system)
 	if err != nil || len(parts) == 0 {
 		return nobody(), err
 	}
@@ -190,16 +197,31 @@ func (s *Service) lead(ctx context.Context, a *target.Attempt) (*target.Result, 
 		why := lo.Ternary(failed[0].Private, "", failed[0].ReasonMessage)
 		return nil, target.Fail(run.ReasonPartsFailed, "None of the %d reports was made. %s", len(parts), why)
 	}
-	result := &target.Result{Text: i18n.Say("One report for each of %d rows.", len(parts)).In(target.Language(a.Schedule)), Meta: target.Meta{Parts: len(parts)}}
-	if len(failed) > 0 {
-		result.Reason = &api.RunReason{Code: run.ReasonPartsFailed, Message: i18n.Say("%d of %d reports were not made.", len(failed), len(parts))}
+	a.Aside, err = isForSomeRows(ctx, a, parts[0].ID)
+	if err != nil {
+		return nil, err
 	}
-	return result, nil
+	result := &target.Result{Text: i18n.Say("One report for each of %d rows.", len(parts)).In(target.Language(a.Schedule)), Meta: target.Meta{Parts: len(parts)}}
+	result.Reason, err = warningOf(system, a.DB.Read, r.ID, len(parts))
+	return result, err
 }
 
-// plan asks for a part for each row that has no report yet. A part stores only its row, and reads the rest from its parent.
-func (s *Service) plan(ctx context.Context, a *target.Attempt) ([]run.Request, error) {
-	rows, err := s.rows(ctx, a)
+// forgetGoneRows closes the alerts about rows that were changed or removed, since no later message would resolve them.
+func forgetGoneRows(ctx context.Context, tx *db.Tx, parent *ent.Run, rows []gjson.Result) error {
+	if len(run.Choosing(parent.Parameters, rows)) > 0 {
+		return nil
+	}
+	present := sync.OnceValue(func() []string {
+		return lo.Map(rows, func(row gjson.Result, _ int) string {
+			return run.KeyOf(target.Overlay(parent.Parameters, []byte(row.Raw)))
+		})
+	})
+	return alert.ResolveRows(ctx, tx, parent.ScheduleID, func(_, row string) bool { return !slices.Contains(present(), row) })
+}
+
+// plan asks for a part for each chosen row that has no report yet. A part stores only its row, and reads the rest from its parent.
+func plan(ctx context.Context, a *target.Attempt, all []gjson.Result) ([]run.Request, error) {
+	rows, err := chosen(ctx, a, all)
 	if err != nil {
 		return nil, err
 	}
@@ -215,7 +237,7 @@ func (s *Service) plan(ctx context.Context, a *target.Attempt) ([]run.Request, e
 	requests := make([]run.Request, len(rows))
 	for i, row := range rows {
 		requests[i] = run.Request{
-			ScheduleID: r.ScheduleID, Origin: entrun.OriginPART, ParentID: r.ID, PartName: nameOf(row), Parameters: json.RawMessage(row.Raw), Private: isPrivate,
+			ScheduleID: r.ScheduleID, Origin: entrun.OriginPART, ParentID: r.ID, PartName: run.PartName(json.RawMessage(row.Raw)), Parameters: json.RawMessage(row.Raw), Private: isPrivate,
 			By: r.TriggeredBy, ActorID: r.ActorID, ActorName: r.ActorName, At: r.ScheduledAt, DatedAt: r.DatedAt, EventChain: r.EventChain,
 		}
 	}
@@ -241,7 +263,7 @@ func unserved(ctx context.Context, a *target.Attempt, rows []gjson.Result) ([]gj
 	for _, part := range parts {
 		served[digest(part.Parameters)] = true
 	}
-	return slices.DeleteFunc(rows, func(row gjson.Result) bool { return served[digest([]byte(row.Raw))] }), nil
+	return lo.Reject(rows, func(row gjson.Result, _ int) bool { return served[digest([]byte(row.Raw))] }), nil
 }
 
 // RunsEnded implements run.Observer. It wakes a run whose parts have all ended, and cancels the parts of one that was cancelled.
@@ -254,6 +276,9 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 		case r.ParentID != "" && !joined[r.ParentID]:
 			joined[r.ParentID] = true
 			err = s.join(ctx, tx, r)
+		case run.Regular(r) && len(r.Meta) > 0 && target.MetaOf(r).Parts > 0:
+			// A part's message may have been given up since the attempt looked.
+			err = Review(ctx, tx, r.ID)
 		case r.Status == entrun.StatusCANCELLED && run.Regular(r) && r.Attempts > 0:
 			_, err = s.Runs.Abort(ctx, tx, r.ScheduleID, r.ReasonCode, r.ReasonMessage, run.PartsOf(r.ScheduleID, r.ScheduledAt, r.ID))
 		}
@@ -266,19 +291,13 @@ func (s *Service) RunsEnded(ctx context.Context, tx *db.Tx, ended []run.Ended) e
 
 // join wakes the parent of a part that has ended, if no other part is still going.
 func (s *Service) join(ctx context.Context, tx *db.Tx, part *ent.Run) error {
-	siblings := tx.Run.Query().Where(run.PartsOf(part.ScheduleID, part.ScheduledAt, part.ParentID))
-	going, err := siblings.Clone().Where(entrun.FinishedAtIsNil()).Exist(ctx)
+	going, err := tx.Run.Query().Where(run.PartsOf(part.ScheduleID, part.ScheduledAt, part.ParentID), entrun.FinishedAtIsNil()).Exist(ctx)
 	if err != nil || going {
 		return err
 	}
-	failed, err := siblings.Where(entrun.StatusNEQ(entrun.StatusCOMPLETED)).Exist(ctx)
-	if err != nil {
+	// The parent of a restarted part may have completed long ago.
+	if err := Review(ctx, tx, part.ParentID); err != nil {
 		return err
-	}
-	if !failed && part.RestartOf != "" {
-		if err := run.Forgive(ctx, tx, part.ScheduleID, part.ParentID); err != nil {
-			return err
-		}
 	}
 	return s.Runs.Wake(ctx, tx, part.ParentID)
 }

@@ -111,6 +111,7 @@ func Evidence(key, name, query, answer string, vars *tmpl.Vars) figure.Source {
 	source := figure.Source{Key: key, Name: name, Query: query, Tabular: true, Empty: !gjson.Get(answer, "rows.0").Exists()}
 	source.Days = vars.DaysIn(query)
 	source.Filters = sqltmpl.Filters(query, vars)
+	source.Blank = blankAnswer(answer)
 	if readsTable.MatchString(query) {
 		source.Text = answer
 		source.Cut = strings.HasSuffix(answer, moreRows)

@@ -6,6 +6,7 @@ import { useQuery } from "urql";
 import { graphql, type ResultOf } from "@/api/graphql";
 import { useViewer } from "@/api/viewer";
 import { WithKindIcon } from "@/features/channels/WithKindIcon";
+import { addressColumnOf } from "@/features/parameters/values";
 import type { EditorSectionProps } from "@/features/schedules/editorSection";
 
 import type { FieldErrors } from "@/lib/errors";
@@ -108,13 +109,21 @@ function Fields({
     ...fields,
   ];
 
+  /** A mail with no recipients yet goes to the addresses in the audience's list. No other kind has recipients. */
+  function addressed(draft: Draft): Draft {
+    if (kindOf(draft, channels) !== "EMAIL") return { ...draft, recipients: [] };
+    const column = addressColumnOf(input.audienceRows);
+    return column && !draft.recipients?.length ? { ...draft, recipients: [`{{params.${column}}}`] } : draft;
+  }
+
   function add() {
-    onChange({ notifications: [...drafts, { channelId: channels[0]?.id, when: "ALWAYS" }] });
+    onChange({ notifications: [...drafts, addressed({ channelId: channels[0]?.id, when: "ALWAYS" })] });
     setChosen(String(drafts.length));
   }
 
   function change(place: number, draft: Draft) {
-    onChange({ notifications: drafts.with(place, draft) });
+    const moved = draft.channelId !== drafts[place]?.channelId;
+    onChange({ notifications: drafts.with(place, moved ? addressed(draft) : draft) });
   }
 
   function remove(place: number) {

@@ -1,15 +1,16 @@
-import { SimpleGrid } from "@mantine/core";
+import { SimpleGrid, Stack, Text } from "@mantine/core";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { WithKindIcon } from "@/features/channels/WithKindIcon";
 import type { ScheduleProps } from "@/features/schedules/types";
 import { NameCell } from "@/ui/DataTable";
+import { RelativeTime } from "@/ui/RelativeTime";
 import { Section } from "@/ui/Section";
 
 const Notifications = graphql(`
   query ScheduleNotifications($id: ID!) {
-    schedule(id: $id) { id notifications { id kind channel { id name } urlHost when recipients } }
+    schedule(id: $id) { id notifications { id kind channel { id name } urlHost when recipients } unsubscribed { address createdAt } }
   }
 `);
 
@@ -26,6 +27,18 @@ export default function ScheduleNotifications({ schedule }: ScheduleProps) {
           </WithKindIcon>
         ))}
       </SimpleGrid>
+      {data.schedule.unsubscribed.length > 0 && (
+        <Stack gap={2} role="group" aria-label={t("unsubscribed")}>
+          <Text size="sm" fw={550}>
+            {t("unsubscribed")}
+          </Text>
+          {data.schedule.unsubscribed.map(({ address, createdAt }) => (
+            <Text key={address} size="sm" style={{ overflowWrap: "anywhere" }}>
+              {address} · <RelativeTime time={createdAt} />
+            </Text>
+          ))}
+        </Stack>
+      )}
     </Section>
   );
 }

@@ -1,7 +1,8 @@
-import { SimpleGrid, TextInput } from "@mantine/core";
+import { SimpleGrid, Stack, TextInput } from "@mantine/core";
 import { t } from "i18next";
-import { useState } from "react";
+import { Suspense, useState } from "react";
 import { confirm } from "@/ui/ConfirmDialog";
+import { RowChoice } from "./RowChoice";
 import { entriesOf, typedValue, type Values } from "./values";
 
 interface ParameterFieldsProps {
@@ -29,17 +30,33 @@ export function ParameterFields({ names, values, onChange }: ParameterFieldsProp
   );
 }
 
-/** Asks for the values of one run. It resolves to those that were changed, or to null if the user backs out. */
-export async function askParameters(name: string, stored: unknown): Promise<Values | null> {
+/**
+ * Asks for the values of one run, and for its rows if `audienceOf` names a schedule with an audience.
+ * It resolves to the values that were changed or chosen, or to null if the user backs out.
+ */
+export async function askParameters(name: string, stored: unknown, audienceOf?: string): Promise<Values | null> {
   const before: Values = Object.fromEntries(entriesOf(stored));
   let after = before;
+  let choice: Values = {};
   function Fields() {
     const [values, setValues] = useState(before);
     function change(typed: Values) {
       after = typed;
       setValues(typed);
     }
-    return <ParameterFields names={Object.keys(before)} values={values} onChange={change} />;
+    function choose(chosen: Values) {
+      choice = chosen;
+    }
+    return (
+      <Stack gap="sm">
+        {audienceOf && (
+          <Suspense>
+            <RowChoice scheduleId={audienceOf} onChange={choose} />
+          </Suspense>
+        )}
+        <ParameterFields names={Object.keys(before)} values={values} onChange={change} />
+      </Stack>
+    );
   }
   const sure = await confirm({
     title: name,
@@ -48,5 +65,5 @@ export async function askParameters(name: string, stored: unknown): Promise<Valu
     danger: false,
   });
   const changed = Object.keys(before).filter((key) => (after[key] ?? "") !== (before[key] ?? ""));
-  return sure ? Object.fromEntries(changed.map((key) => [key, after[key] ?? ""])) : null;
+  return sure ? { ...Object.fromEntries(changed.map((key) => [key, after[key] ?? ""])), ...choice } : null;
 }

@@ -4,15 +4,10 @@ import { useTranslation } from "react-i18next";
 import { client } from "@/api/client";
 import { sendForEach, withoutRefresh } from "@/features/schedules/sendForEach";
 import { confirm } from "@/ui/ConfirmDialog";
-import { isGoing } from "./describe";
+import { isGoing, isRestartable } from "./describe";
 import type { ListedRun } from "./queries";
 import { CancelRun, RestartRun } from "./queries";
 import { RunList } from "./RunList";
-
-function isRestartable({ status, origin, restartedAs }: ListedRun): boolean {
-  const hasStopped = status === "FAILED" || status === "CANCELLED";
-  return hasStopped && !restartedAs && origin !== "TEST" && origin !== "FOLLOW_UP";
-}
 
 /** The list, with what restarts or cancels many at once. */
 export function SelectableRuns({ runs }: { runs: ListedRun[] }) {

@@ -9,6 +9,18 @@ export function isGoing({ status }: Pick<RunHead, "status">): boolean {
   return status === "PENDING" || status === "RUNNING" || status === "WAITING";
 }
 
+/** The reasons of a completed run that are no warning. */
+const calmReasons = ["nothing_to_report", "quiet"];
+
+/** Whether a run failed or was cancelled, or is a part of an audience with a warning or an undelivered message. */
+export function isRestartable(run: RunHead & { restartedAs: unknown }): boolean {
+  const { status, origin, reason, undelivered, restartedAs } = run;
+  if (restartedAs || origin === "TEST" || origin === "FOLLOW_UP") return false;
+  if (status === "FAILED" || status === "CANCELLED") return true;
+  const warned = reason !== null && !calmReasons.includes(reason.code);
+  return origin === "PART" && status === "COMPLETED" && (warned || undelivered > 0);
+}
+
 /** The events that Belfry names itself. */
 const ownEvents = ["ping", "alarm", "webhook"] as const;
 

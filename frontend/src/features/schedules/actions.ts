@@ -34,16 +34,18 @@ function pressKey() {
   return lastPress.key;
 }
 
-/** The variables of `RunNow`, after asking for a schedule's parameters; null if the user backs out. */
-export async function askToRun({ id, name, parameters: stored }: Named & { parameters?: unknown }) {
+type Runnable = Named & { parameters?: unknown; hasAudience?: boolean };
+
+/** The variables of `RunNow`, after asking for a schedule's parameters and rows; null if the user backs out. */
+export async function askToRun({ id, name, parameters: stored, hasAudience }: Runnable) {
   const key = pressKey();
-  if (!stored) return { id, key };
+  if (!stored && !hasAudience) return { id, key };
   const { askParameters } = await import("@/features/parameters/ParameterFields");
-  const parameters = await askParameters(name, stored);
+  const parameters = await askParameters(name, stored, hasAudience ? id : undefined);
   return parameters && { id, key, parameters };
 }
 
-export async function runNow(schedules: (Named & { parameters?: unknown })[]) {
+export async function runNow(schedules: Runnable[]) {
   const [only] = schedules;
   const asked = only && schedules.length === 1 ? await askToRun(only) : { key: pressKey() };
   if (!asked) return false;

@@ -13,6 +13,7 @@ export const ScheduleHead = graphql(`
     alarm
     maintenanceWindow { name nextEnd hold }
     parameters
+    hasAudience
     nextRunAt
     runCount
     failureCount

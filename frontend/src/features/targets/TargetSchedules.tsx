@@ -20,7 +20,7 @@ const Schedules = graphql(`
   query TargetSchedules($id: ID!, $language: String) {
     schedules(first: 20, filter: { targetId: $id }) {
       nodes {
-        id name canEdit parameters
+        id name canEdit parameters hasAudience
         summary(language: $language)
         runNowBlocked { code }
         lastRun { id status alarm scheduledAt reason { code } }

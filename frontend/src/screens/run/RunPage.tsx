@@ -11,7 +11,7 @@ import { useEffortInWords } from "@/features/agents/useEffortInWords";
 import { HeldMessages } from "@/features/notifications/HeldMessages";
 import { heldForFigures } from "@/features/notifications/queries";
 import { entriesOf } from "@/features/parameters/values";
-import { Elapsed, isGoing, Reason, startedBy } from "@/features/runs/describe";
+import { Elapsed, isGoing, isRestartable, Reason, startedBy } from "@/features/runs/describe";
 import { CancelRun, RestartRun } from "@/features/runs/queries";
 import { Parts } from "@/features/runs/RunHistory";
 import { formatDateTime, formatExact, formatNumber, formatRelative } from "@/lib/format";
@@ -201,7 +201,7 @@ function RunActions({ run }: { run: Run }) {
           {t("restartedAs")}
         </ButtonLink>
       )}
-      {schedule.canEdit && !restartedAs && (status === "FAILED" || status === "CANCELLED") && (
+      {schedule.canEdit && isRestartable(run) && (
         <Button leftSection={<IconRefresh size={16} aria-hidden />} loading={restart.pending} onClick={startAgain}>
           {t("restart")}
         </Button>

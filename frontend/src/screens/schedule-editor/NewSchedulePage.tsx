@@ -4,6 +4,7 @@ import { IconLock } from "@tabler/icons-react";
 import { useNavigate, useSearch } from "@tanstack/react-router";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
 import { client } from "@/api/client";
 import { graphql } from "@/api/graphql";
 import { maySchedule, useViewer, visibleTo } from "@/api/viewer";
@@ -26,6 +27,8 @@ const CreateSchedule = graphql(`
   mutation CreateSchedule($input: CreateScheduleInput!) { createSchedule(input: $input) { id } }
 `);
 
+const Channels = graphql(`query ChannelsToStartWith { channels { id kind } }`);
+
 export function NewSchedulePage() {
   return (
     <QueryState query={useEditorQuery()}>
@@ -40,6 +43,8 @@ function NewSchedule({ defaults }: { defaults: SchedulePatch }) {
   const navigate = useNavigate();
   const { target, targetId } = useSearch({ from: "/_app/scheduler/new" });
   const timeZone = browserTimeZone();
+  const [channels] = useQuery({ query: Channels });
+  const mailChannel = channels.data?.channels.find(({ kind }) => kind === "EMAIL");
   // When an answer is lost, pressing Create again gives the same schedule.
   const [key] = useState(() => randomId(`app-${Date.now()}-`));
   const asked = targetKinds.find(({ kind }) => kind === target);
@@ -95,7 +100,7 @@ function NewSchedule({ defaults }: { defaults: SchedulePatch }) {
               <UnstyledButton
                 key={point.id}
                 className={classes.point}
-                onClick={() => startFrom(patchOf(point, timeZone), point.targetKind)}
+                onClick={() => startFrom(patchOf(point, timeZone, mailChannel?.id), point.targetKind)}
               >
                 <ThemeIcon component="span" variant="light" size={36}>
                   <point.icon size={20} stroke={1.6} aria-hidden />

@@ -23,6 +23,8 @@ interface StartingPoint {
   /** The prompt's template variables, which must not be taken for placeholders of the translation. */
   variables?: string[];
   patch?: SchedulePatch;
+  /** Who gets its mail, if there is a mail channel. */
+  recipients?: string[];
 }
 
 export const startingPoints: StartingPoint[] = [
@@ -34,6 +36,7 @@ export const startingPoints: StartingPoint[] = [
     targetKind: "DASHBOARD",
     expression: "0 8 * * 1",
     patch: { audienceRows: [{ region: "North", email: "north@example.com" }] },
+    recipients: ["{{params.email}}"],
   },
   {
     id: "threshold",
@@ -81,12 +84,14 @@ export const startingPoints: StartingPoint[] = [
   },
 ];
 
-export function patchOf({ id, expression, variables, patch }: StartingPoint, timeZone: string): SchedulePatch {
+export function patchOf(point: StartingPoint, timeZone: string, mailChannelId?: string): SchedulePatch {
+  const { id, expression, variables, patch, recipients } = point;
   const literal = Object.fromEntries(variables?.map((name) => [name, `{{${name}}}`]) ?? []);
   return {
     name: t(`editor:start.${id}.name`),
     prompt: id === "sales" || id === "watch" ? t(`editor:start.${id}.prompt`, { replace: literal }) : undefined,
     trigger: { cron: { expression, timeZone } },
+    ...(recipients && mailChannelId && { notifications: [{ channelId: mailChannelId, when: "ALWAYS", recipients }] }),
     ...patch,
   };
 }
