@@ -23,7 +23,7 @@ func TestAScriptsFilesAreAttachedToMailAndLinkedElsewhere(t *testing.T) {
 	editSchedule(f.Client, id, obj{"notifications": []obj{toMail, toSlack}})
 	awaitDeliveries(f.Client, f.RunNow(id))
 	assert.Equal(t, "a,b", box.Mails()[0].Parts["sales.csv"])
-	assert.Regexp(t, `/files/att_\w+\|sales.csv`, string(slack.Accepted()[0].JSON))
+	assert.Regexp(t, `/reports/run_\w+/\d+/[\w-]+/att_\w+\|sales.csv`, string(slack.Accepted()[0].JSON))
 }
 
 func TestAScriptsEditorGetsNoneOfItsSecrets(t *testing.T) {
