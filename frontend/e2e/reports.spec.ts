@@ -92,7 +92,6 @@ test("the starting point mails each row, and Run now can choose one", async ({
   await expect(question).toContainText("This makes 2 reports.");
   await pick(page, "Make reports for", "region: North");
   await expect(question).toContainText("This makes 1 report.");
-  await page.screenshot({ path: "/tmp/w/scratch-holes/run.png" });
   await press(question, "Run now");
   await page.getByRole("dialog").locator('a[href^="/runs/"]').first().click();
   await expect(region(page, "Reports of this run").getByRole("link")).toHaveText([/North/]);
