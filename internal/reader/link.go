@@ -9,6 +9,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -153,7 +154,7 @@ type opened struct {
 	page *ent.ReaderPage
 }
 
-var errClosed = apperr.NotFound("page")
+var errClosed = errors.New("the link is closed")
 
 // open follows a token. An expired or revoked link, and that of a run which has become private, is like one that never was.
 func (s *Service) open(ctx context.Context, token string) (opened, error) {

@@ -1,13 +1,17 @@
 package email
 
 import (
+	"bytes"
 	"context"
 	"crypto/x509"
 	"errors"
+	"mime/quotedprintable"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -15,6 +19,8 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/channel"
 	"belfry/internal/channel/channeltest"
+	"belfry/internal/document"
+	"belfry/internal/table"
 	"belfry/internal/tmpl"
 )
 
@@ -168,5 +174,25 @@ func TestAMailThatIsTooLargeGoesAgainWithLinks(t *testing.T) {
 			}
 		}
 		assert.True(t, send(t, at(channeltest.StartSmallMailbox(t, 200, announced), None), m()).Permanent)
+	}
+}
+
+func TestALongMailStaysBelowWhatGmailShowsAndKeepsItsEnd(t *testing.T) {
+	rows := lo.Times(2000, func(i int) []any { return []any{"서울 " + strconv.Itoa(i), 234560.89} })
+	for name, block := range map[string]document.Block{
+		"table":     document.OfRows([]string{"store", "revenue"}, rows, table.Locale{}),
+		"paragraph": document.Text(strings.Repeat("매출 1,234,567 = ", 20_000)),
+		"rows":      document.Text("| a | b |\n| - | - |\n" + strings.Repeat("| 서울 | 1,234,567 |\n", 5000)),
+	} {
+		l := newLetter(&channel.Message{Title: "Sales", Blocks: []document.Block{block}, Footnote: "† Not found", Link: "https://belfry.example/d/x"}, "")
+		var sent bytes.Buffer
+		encoder := quotedprintable.NewWriter(&sent)
+		_, _ = encoder.Write([]byte(l.html))
+		require.NoError(t, encoder.Close())
+		assert.Less(t, sent.Len(), 102_000, name)
+		assert.Greater(t, sent.Len(), 30_000, name)
+		assert.Regexp(t, `(?s)(The first \d+ rows|belfry.example/d/x.*This message is cut)`, l.html, name)
+		assert.Contains(t, l.html, "† Not found", name)
+		assert.NotRegexp(t, `1,234[^,]|1,234,5?6?<`, l.html, name)
 	}
 }

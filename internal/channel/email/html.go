@@ -117,7 +117,7 @@ const (
 
 // numbers sets key numbers side by side: three in a row if they are short, and otherwise two, or one.
 func (l *letter) numbers(numbers []document.Number) string {
-	longest := lo.Max(lo.Map(numbers, func(n document.Number, _ int) int { return utf8.RuneCountInString(n.Value) }))
+	longest := lo.Max(lo.Map(numbers, func(n document.Number, _ int) int { return utf8.RuneCountInString(n.Value) + min(len(n.Unit), 1) }))
 	// A bold digit is about 0.6 of the type's size wide.
 	sizeFor := func(perRow int) int { return min(30, (phoneRoom/perRow-cellEdges)*10/(6*max(longest, 1))) }
 	perRow := 2
@@ -127,8 +127,10 @@ func (l *letter) numbers(numbers []document.Number) string {
 		perRow = 1
 	}
 	var out strings.Builder
-	for row := range slices.Chunk(numbers, perRow) {
-		cells := lo.Map(row, func(n document.Number, _ int) string { return l.number(n, sizeFor(perRow)) })
+	// A row that is not full comes first, where its larger cells give weight to the first numbers.
+	rest := len(numbers) % perRow
+	for _, row := range slices.Concat(lo.Chunk(numbers[:rest], perRow), lo.Chunk(numbers[rest:], perRow)) {
+		cells := lo.Map(row, func(n document.Number, _ int) string { return l.number(n, sizeFor(len(row))) })
 		out.WriteString(layoutTable + "><tr>" + strings.Join(cells, `<td width="10"></td>`) + `</tr><tr><td height="12"></td></tr></table>` + "\n")
 	}
 	return out.String()
@@ -152,8 +154,9 @@ func (l *letter) number(n document.Number, size int) string {
 	return cell.String() + "</td>"
 }
 
-// tableWidth is how many characters fit across the mail. Outlook cannot scroll a table.
-const tableWidth = 76
+// tableWidth is how many characters fit across a phone, in the smaller type that frame.html gives a table there.
+// A table that scrolled would hide columns unsaid.
+const tableWidth = 50
 
 // narrowed splits each table that is wider than the mail into several, which repeat its first column.
 func narrowed(blocks []markup.Block) []markup.Block {

@@ -13,6 +13,9 @@ import (
 	"belfry/internal/tmpl"
 )
 
+// narrowColumns is the most columns of a table that shares its row with another card.
+const narrowColumns = 5
+
 // ChartName is the name of the attachment with the picture of the panel at an index.
 func ChartName(index int) string { return fmt.Sprintf("panel-%d.png", index+1) }
 
@@ -54,7 +57,7 @@ func (r *Report) card(p Panel, index int) document.Block {
 		block = document.Block{Kind: document.KindChart, Table: r.tableOf(p), Chart: &document.Chart{Name: ChartName(index), Drawing: p.Drawing}}
 	}
 	block.Title = p.Title
-	block.Wide = p.Wide
+	block.Wide = p.Wide || p.Kind == Table && len(p.Columns) > narrowColumns
 	return block
 }
 
