@@ -89,7 +89,7 @@ func TestDeliveryAttachesADashboardExport(t *testing.T) {
 	mail := box.Mails()[0]
 	assert.Equal(t, s.Email, mail.To, "mail with no recipient goes to the owner")
 	assert.Contains(t, mail.Parts[name], "The north leads")
-	assert.Contains(t, mail.Parts["text/html"], "Open the dashboard")
+	assert.Contains(t, mail.Parts["text/html"], runField(s.Client, run, "dashboardLink { url }").Get("dashboardLink.url").Str)
 	assert.False(t, s.Do(`{ deliverySetup { imagesReachable } }`).Get("deliverySetup.imagesReachable").Bool())
 }
 
@@ -128,6 +128,6 @@ func TestWhatAProgramWroteArrivesAsItIs(t *testing.T) {
 		{"key": "sales", "action": obj{"sql": obj{"databaseId": salesDatabase(s.Client), "query": "SELECT *, '__a__' AS tag FROM sales WHERE region = {{steps.pick.region}}"}}},
 	}})
 	awaitDeliveries(s.Client, s.RunNow(s.CreateSchedule(obj{"target": obj{"flowId": flow}, "notifications": []obj{mail}})))
-	assert.Regexp(t, `region +amount +tag\n-+\nSüd +2.25 +__a__\n`, box.Mails()[1].Parts["text/plain"])
+	assert.Regexp(t, `Region +Amount +Tag\n-+\nSüd +2.25 +__a__\n`, box.Mails()[1].Parts["text/plain"])
 	assert.NotContains(t, box.Mails()[1].Parts["text/plain"], "count")
 }

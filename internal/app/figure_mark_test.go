@@ -83,7 +83,7 @@ func TestADashboardsFileAndADigestAreMarked(t *testing.T) {
 	}})
 	s.AwaitRun(s.RunNow(id), "COMPLETED")
 	page := fileOf(t, awaitMails(s.Client, box, 1)["bo@example.org"], ".html")
-	assert.Regexp(t, `(?s)Refunds were 9,999,999†\..*<footer><p>† Not found in the data: 9,999,999`, page)
+	assert.Regexp(t, `(?s)Refunds were 9,999,999†\..*<p class="footnote">† Not found in the data: 9,999,999`, page)
 
 	s.AwaitRun(s.RunNow(id), "COMPLETED")
 	s.Do(settings, obj{"hours": nil})

@@ -92,7 +92,7 @@ func TestADashboardWithOneSlowPanelIsExportedWithAWarning(t *testing.T) {
 		assert.Equal(t, r.Get("scheduledAt").Time().Add((9-24)*time.Hour).Format(time.DateOnly), link.Get("timeRange").Str)
 		anyone := &apptest.Client{T: t}
 		_, page := anyone.Request(http.MethodGet, link.Get("url").Str, nil)
-		for _, want := range []string{"3.75", "data:image/png", "South leads.", "&lt;b&gt;Sales"} {
+		for _, want := range []string{"3.75", "<svg", "South leads.", "&lt;b&gt;Sales"} {
 			assert.Contains(t, string(page), want)
 		}
 		s.Do(`mutation($id: ID!) { revokeDashboardLink(runId: $id) { id } }`, obj{"id": id})

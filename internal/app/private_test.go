@@ -56,7 +56,7 @@ func privateSchedule(s *apptest.Server, owner *apptest.Client, source string, in
 		switch last := r.Last(); {
 		case len(r.Tools) == 0:
 			return llmtest.Say("Known: " + privateWord)
-		case strings.Contains(last.Text, "chart will be shown"):
+		case strings.Contains(last.Text, "The chart is drawn"):
 			return llmtest.Say("# " + privateWord)
 		case strings.Contains(last.Text, privateWord):
 			return llmtest.Call("create_chart", `{"kind":"bar","title":"`+privateWord+`","columns":["a","b"],"rows":[["x",1]]}`)

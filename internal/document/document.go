@@ -57,6 +57,7 @@ type Block struct {
 	// Text is Markdown in a text block. In a notice, and as the line below a heading, it is plain.
 	Text string `json:"text,omitempty"`
 	// Detail is the error behind a notice. It is only for people with an account, since it may name hosts, tables or paths.
+	// The lines after its first are a program's output.
 	Detail string `json:"detail,omitempty"`
 	// Instead takes the place of a notice's text where that says nothing without its detail.
 	Instead string `json:"instead,omitempty"`

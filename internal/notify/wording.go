@@ -117,7 +117,7 @@ func (w wording) notices(r *report.Report, template string) (notices []document.
 		notices = append(notices, document.Notice(document.Info, i18n.Say("Maintenance is over, and this is still open.").In(target.Language(r.Schedule)), ""))
 	}
 	names := tmpl.Names(template)
-	saysFailure := r.Run.Status == entrun.StatusFAILED && slices.Contains(names, "error")
+	saysFailure := r.Run.Status == entrun.StatusFAILED && slices.Contains(names, "error") && target.MetaOf(r.Run).LastLines == ""
 	saysTrouble := target.MetaOf(r.Run).News == target.NewsOfTrouble && slices.Contains(names, "result")
 	if !saysFailure && !saysTrouble {
 		notices = append(notices, r.Notices()...)

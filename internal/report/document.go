@@ -54,6 +54,9 @@ func (r *Report) Notices() []document.Block {
 	reason := r.Run.ReasonMessage.In(language)
 	switch {
 	case r.Run.Status == entrun.StatusFAILED:
+		if lines := target.MetaOf(r.Run).LastLines; lines != "" {
+			reason += "\n" + lines
+		}
 		return []document.Block{document.Notice(document.Failure, i18n.Say("The run failed.").In(language), reason)}
 	case run.Warned(r.Run) && r.Run.ReasonCode != target.FiguresUntraced && r.Run.ReasonCode != target.LettersMissing:
 		warning := document.Notice(document.Warning, i18n.Say("Warning:").In(language), reason)
