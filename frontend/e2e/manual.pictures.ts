@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFile } from "node:fs/promises";
 import type { Page } from "@playwright/test";
-import { type Account, type Api, binary, expect, runNow, test, visit } from "./harness";
+import { type Account, type Api, binary, create, createSchedule, expect, runNow, test, visit } from "./harness";
 import type { Belfry } from "./harness/belfry";
 import { furnish } from "./harness/office";
 
@@ -122,15 +122,75 @@ test("a database report", async ({ page, belfry, api }) => {
   const schedule = await guideFile("database-report", "schedule.yaml");
   await apply(api, schedule.slice(0, schedule.indexOf("    notifications:")));
   const run = await runNow(api, await scheduleId(api, "Weekly sales by region"));
-  const { runs } = await api<{ runs: { nodes: { partName: string; dashboardLink: { url: string } }[] } }>(
-    "query ($run: ID) { runs(filter: { parentId: $run }) { nodes { partName dashboardLink { url } } } }",
+  const { runs } = await api<{ runs: { nodes: { partName: string; readerUrl: string }[] } }>(
+    "query ($run: ID) { runs(filter: { parentId: $run }) { nodes { partName readerUrl } } }",
     { run },
   );
   const north = runs.nodes.find(({ partName }) => partName === "North");
   if (!north) throw new Error("There is no report for the North.");
-  await page.goto(north.dashboardLink.url);
+  await page.goto(north.readerUrl);
   await expect(page.getByText("Revenue in the North").first()).toBeVisible();
   await takePicture(page, "report", wholeWindow);
+});
+
+/** A dashboard of the sample data, with key numbers, charts and a table. */
+async function createWeeklySales(api: Api) {
+  const { databases } = await api<{ databases: [{ id: string }] }>("{ databases { id } }");
+  const databaseId = databases[0].id;
+  const thisWeek = "day >= {{from}} AND day < {{to}}";
+  const weekBefore = "day >= date({{from}}, '-7 days') AND day < {{from}}";
+  const compared = (value: string) =>
+    `SELECT (SELECT ${value} FROM sales WHERE ${thisWeek}), (SELECT ${value} FROM sales WHERE ${weekBefore})`;
+  const revenueBy = (column: string, order: string) =>
+    `SELECT ${column}, round(sum(amount)) AS revenue FROM sales WHERE ${thisWeek} GROUP BY 1 ORDER BY ${order}`;
+  const panels = [
+    { title: "Revenue", kind: "NUMBER", unit: "€", query: compared("round(sum(amount))") },
+    { title: "Units sold", kind: "NUMBER", query: compared("sum(units)") },
+    { title: "Average order", kind: "NUMBER", unit: "€", query: compared("round(avg(amount))") },
+    { title: "Revenue by day", kind: "LINE", query: revenueBy("day", "1") },
+    { title: "Revenue by region", kind: "BAR", query: revenueBy("region", "2 DESC") },
+    {
+      title: "Products",
+      kind: "TABLE",
+      query: `SELECT product, sum(units) AS units, sum(amount) AS revenue FROM sales WHERE ${thisWeek} GROUP BY 1 ORDER BY 3 DESC`,
+    },
+  ];
+  const dashboardId = await create(api, "Dashboard", {
+    name: "Last week's sales",
+    timeRange: "LAST_7_DAYS",
+    panels: panels.map((panel) => ({ ...panel, databaseId })),
+  });
+  return createSchedule(api, { name: "Monday report", target: { dashboardId } });
+}
+
+test("a mail and its page", async ({ page, belfry, api }) => {
+  await belfry.cli(["demo"]);
+  const scheduleId = await createWeeklySales(api);
+  const runId = await runNow(api, scheduleId);
+  const { run, previewNotification } = await api<{
+    run: { readerUrl: string };
+    previewNotification: { parts: [{ mail: string }] };
+  }>(
+    `query ($runId: ID!, $scheduleId: ID) {
+      run(id: $runId) { readerUrl }
+      previewNotification(input: { kind: EMAIL, scheduleId: $scheduleId, scheduleName: "Monday report" }) { parts { mail } }
+    }`,
+    { runId, scheduleId },
+  );
+
+  const readerWindow = { width: 1180, height: 1040 };
+  await page.setViewportSize(readerWindow);
+  await page.goto(run.readerUrl);
+  await takePicture(page, "reader", { x: 0, y: 0, ...readerWindow });
+
+  // The mail gets an address of Belfry's, so that its charts load.
+  const mailWindow = { width: 690, height: 700 };
+  await page.setViewportSize(mailWindow);
+  await page.route("/mail", (route) =>
+    route.fulfill({ contentType: "text/html", body: previewNotification.parts[0].mail }),
+  );
+  await page.goto("/mail");
+  await takePicture(page, "mail", { x: 0, y: 0, ...mailWindow });
 });
 
 test("a crontab", async ({ page, belfry, admin, api }) => {

@@ -94,7 +94,7 @@ test("a flow is refused at its faulty step, and restarts from the step that fail
   expect(JSON.stringify(llm.chats[1])).toContain("42");
 });
 
-test("a dashboard is built with previews, and its export opens until it is revoked", async ({ page, request }) => {
+test("a dashboard is built with previews, and its page opens until it is revoked", async ({ page, request }) => {
   await page.goto("/dashboards/new");
   await field(page, "Name").fill("Overview");
   const dialog = page.getByRole("dialog");
@@ -115,10 +115,11 @@ test("a dashboard is built with previews, and its export opens until it is revok
   await press(page, "Schedule it");
   await nameSchedule(page, "Weekly overview");
   await createAndRun(page);
-  const link = (await page.getByRole("link", { name: "Open the export" }).getAttribute("href")) ?? "";
+  const link = (await page.getByRole("link", { name: "Open the page" }).getAttribute("href")) ?? "";
   expect(await (await request.get(link)).text()).toMatch(/Revenue.*42.*By region/s);
   await expectAccessible(page);
   await press(page, "Revoke the link");
   await press(dialog, "Revoke the link");
   await expect.poll(async () => (await request.get(link)).ok()).toBe(false);
+  await expect(region(page, "Page for readers")).toContainText("The link was revoked");
 });

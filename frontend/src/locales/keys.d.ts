@@ -29,6 +29,7 @@ declare module "i18next" {
       notifications: typeof import("./en/notifications.json");
       people: typeof import("./en/people.json");
       providers: typeof import("./en/providers.json");
+      reader: typeof import("./en/reader.json");
       reasons: typeof import("./en/reasons.json");
       reports: typeof import("./en/reports.json");
       runs: typeof import("./en/runs.json");

@@ -82,7 +82,6 @@ export const targetKinds: Target[] = [
     member: "dashboardId",
     inputFor: (dashboardId) => ({ dashboardId }),
     variables: ["dashboard_url", "time_range"],
-    RunPart: lazy(() => import("@/features/dashboards/ExportSection")),
     Form: lazy(() => import("@/features/dashboards/DashboardTarget")),
   },
   {

@@ -1,20 +1,28 @@
 import { Text } from "@mantine/core";
-import { lazy, Suspense } from "react";
-import type { Marks } from "./markdown/marks";
+import { Fragment, lazy, Suspense } from "react";
+import { withoutChartLines } from "./markdown/chartLines";
+import { type Marks, markPlainText } from "./markdown/marks";
 
 const MarkdownBody = lazy(() => import("./markdown/MarkdownBody"));
 
 /** Text from a model or a person. HTML in it stays text, and an image from another origin becomes a link. */
 export function Markdown({ children, marks }: { children: string; marks?: Marks }) {
+  const text = withoutChartLines(children);
   return (
     <Suspense
       fallback={
         <Text size="sm" style={{ whiteSpace: "pre-wrap" }}>
-          {children}
+          {text}
         </Text>
       }
     >
-      <MarkdownBody text={children} marks={marks} />
+      <MarkdownBody text={text} marks={marks} />
     </Suspense>
   );
+}
+
+/** Text that is not Markdown, such as a title, with its marks. */
+export function MarkedText({ children, marks }: { children: string; marks?: Marks }) {
+  if (!marks) return children;
+  return markPlainText(children, marks).map((part, place) => <Fragment key={place}>{part}</Fragment>);
 }

@@ -15,6 +15,7 @@ import { EmptyState } from "@/ui/EmptyState";
 import { NotFound } from "@/ui/Fallbacks";
 import { TextLink } from "@/ui/links";
 import { Markdown } from "@/ui/Markdown";
+import { withoutBegunChartLine } from "@/ui/markdown/chartLines";
 import { Page } from "@/ui/Page";
 import { QueryState } from "@/ui/QueryState";
 import { StatusBadge } from "@/ui/StatusBadge";
@@ -123,7 +124,7 @@ function Thread({ conversation }: { conversation: Conversation }) {
         {!newest && !activeRun && <EmptyState icon={IconMessages} title={t("empty")} description={t("emptyHint")} />}
         {draft && (
           <Paper withBorder p="md" aria-busy>
-            <Markdown>{draft.text}</Markdown>
+            <Markdown>{withoutBegunChartLine(draft.text)}</Markdown>
           </Paper>
         )}
         {activeRun?.approvals.map(

@@ -1,11 +1,14 @@
-import { Alert, Box, Group, Image, Paper, Spoiler, Stack, Text } from "@mantine/core";
+import { Alert, Box, Group, Paper, Spoiler, Stack, Text } from "@mantine/core";
 import { IconAlertTriangle } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
+import { useQuery } from "urql";
 import { type FragmentOf, graphql } from "@/api/graphql";
 import { useEffortInWords } from "@/features/agents/useEffortInWords";
 import { FigureList } from "@/features/figures/FigureList";
 import { marksOf } from "@/features/figures/FigureMark";
 import { type Figure, FigureFields } from "@/features/figures/queries";
+import { ReportFields } from "@/features/reader/queries";
+import { Blocks, ReportView } from "@/features/reader/ReportView";
 import { formatNumber } from "@/lib/format";
 import { prettyJson } from "@/lib/json";
 import { CodeBlock } from "@/ui/CodeBlock";
@@ -20,10 +23,15 @@ export const MessageFields = graphql(
   fragment MessageFields on Message {
     id role text final failed createdAt
     toolCall { name arguments }
-    run { id figures { ...FigureFields } plain origin effort { level source } reason { code message } usage { inputTokens outputTokens } attachments { id kind title name url } }
+    run { id figures { ...FigureFields } plain origin effort { level source } reason { code message } usage { inputTokens outputTokens } attachments { kind } }
   }
 `,
   [FigureFields],
+);
+
+const AnswerReport = graphql(
+  `query AnswerReport($id: ID!) { run(id: $id) { report { ...ReportFields } schedule { name } } }`,
+  [ReportFields],
 );
 
 export type Message = FragmentOf<typeof MessageFields>;
@@ -89,6 +97,24 @@ function Answer({ text, plain, figures = [] }: { text: string; plain?: boolean; 
   return json || plain ? <CodeBlock>{json ?? text}</CodeBlock> : <Markdown marks={marksOf(figures)}>{text}</Markdown>;
 }
 
+/** A run's answer. One with charts is shown as its report, which has each chart in its place. */
+function FinalAnswer({ text, run }: Pick<Message, "text" | "run">) {
+  const hasCharts = run?.attachments.some(({ kind }) => kind === "CHART");
+  const [{ data }] = useQuery({ query: AnswerReport, variables: { id: run?.id ?? "" }, pause: !hasCharts });
+  const answer = <Answer text={text} plain={run?.plain} figures={run?.figures} />;
+  if (!run || !data?.run?.report) return answer;
+
+  const { report, schedule } = data.run;
+  const isProse = !run.plain && prettyJson(text) === null;
+  if (isProse) return <ReportView report={report} figures={run.figures} scheduleName={schedule.name} />;
+  return (
+    <Stack gap="sm">
+      {answer}
+      <Blocks blocks={report.blocks.filter(({ kind }) => kind === "CHART")} />
+    </Stack>
+  );
+}
+
 function Result({ message: { text, failed, createdAt, run } }: { message: Message }) {
   const { t } = useTranslation("conversations");
   const effortInWords = useEffortInWords();
@@ -106,11 +132,7 @@ function Result({ message: { text, failed, createdAt, run } }: { message: Messag
               {t("nothingToReport")}
             </Text>
           ) : (
-            <Answer text={text} plain={run?.plain} figures={run?.figures} />
-          )}
-          {run?.attachments.map(
-            ({ id, kind, title, name, url }) =>
-              kind === "CHART" && <Image key={id} src={url} alt={title || name} mt="sm" radius="sm" loading="lazy" />,
+            <FinalAnswer text={text} run={run} />
           )}
           <FigureList figures={run?.figures ?? []} />
         </Paper>

@@ -1,20 +1,23 @@
-import { Alert, ScrollArea, Skeleton, Stack, Table, Text } from "@mantine/core";
+import { Alert, Skeleton, Stack, Text } from "@mantine/core";
 import { useDebouncedValue, useSessionStorage } from "@mantine/hooks";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { ParameterFields } from "@/features/parameters/ParameterFields";
 import type { Values } from "@/features/parameters/values";
+import { Chart } from "@/features/reader/Chart";
+import { Amount } from "@/features/reader/KeyNumbers";
+import type { KeyNumber, Rows } from "@/features/reader/queries";
+import { ReportTable } from "@/features/reader/ReportTable";
 import { capitalize, errorMessage } from "@/lib/errors";
 import { browserTimeZone } from "@/lib/format";
 import { Markdown } from "@/ui/Markdown";
-import classes from "./Dashboard.module.css";
 import type { Panel, TimeRange } from "./values";
 
 export const Preview = graphql(`
   query PanelPreview($panel: DashboardPanelInput!, $timeRange: DashboardRange!, $timeZone: String!, $parameters: JSON) {
     previewDashboardPanel(panel: $panel, timeRange: $timeRange, timeZone: $timeZone, parameters: $parameters) {
-      error number change image text columns rows truncated
+      error number change before svg text columns rows truncated
     }
   }
 `);
@@ -73,24 +76,19 @@ function Content({ panel, timeRange, problem, parameters }: PanelPreviewProps) {
     );
   if (!shown) return <Skeleton height={panel.kind === "NUMBER" ? 40 : 160} />;
   if (shown.text) return <Markdown>{shown.text}</Markdown>;
-  if (shown.image)
-    return <img src={shown.image} alt={t("chartOf", { title: panel.title })} className={classes.chart} />;
-  if (shown.number)
+  if (shown.svg) return <Chart title={panel.title} svg={shown.svg} />;
+  if (shown.number) {
+    const change = shown.change ?? "";
     return (
-      <>
-        <Text fz={28} fw={650} lh={1.2}>
-          {shown.number}{" "}
-          <Text span c="dimmed">
-            {panel.unit}
-          </Text>
-        </Text>
-        {shown.change && (
-          <Text size="xs" c="dimmed">
-            {t("change", { change: shown.change })}
-          </Text>
-        )}
-      </>
+      <Amount
+        value={shown.number}
+        unit={panel.unit ?? ""}
+        change={change}
+        before={shown.before ?? ""}
+        trend={trendOf(change)}
+      />
     );
+  }
   if (shown.rows.length === 0)
     return (
       <Text size="sm" c="dimmed">
@@ -98,25 +96,17 @@ function Content({ panel, timeRange, problem, parameters }: PanelPreviewProps) {
       </Text>
     );
 
-  const align = (column: number) =>
-    shown.rows.every((row) => /^[-\d,.%]*$/.test(row[column] ?? "")) ? "right" : "left";
-  const cell = (text: string, column: number) => (
-    <Text key={column} inherit ta={align(column)}>
-      {text}
-    </Text>
-  );
-  return (
-    <ScrollArea.Autosize mah={320} viewportProps={{ tabIndex: 0 }}>
-      <Table
-        stickyHeader
-        verticalSpacing={5}
-        aria-label={panel.title}
-        data={{
-          head: shown.columns.map(cell),
-          body: shown.rows.map((row) => row.map(cell)),
-          caption: shown.truncated ? t("truncated", { rows: shown.rows.length }) : undefined,
-        }}
-      />
-    </ScrollArea.Autosize>
-  );
+  const columns = shown.columns.map((label, column) => ({ label, type: typeOf(shown.rows, column) }));
+  return <ReportTable title={panel.title} table={{ columns, rows: shown.rows, cut: shown.truncated }} />;
+}
+
+// A preview has only the written values, without the trend and the types that a run's report has.
+
+function trendOf(change: string): KeyNumber["trend"] {
+  if (!/[1-9]/.test(change)) return null;
+  return change.startsWith("+") ? "UP" : "DOWN";
+}
+
+function typeOf(rows: string[][], column: number): Rows["columns"][number]["type"] {
+  return rows.every((row) => /^[-−]?[\d,.%\s\p{Sc}]*$/u.test(row[column] ?? "")) ? "NUMBER" : "TEXT";
 }

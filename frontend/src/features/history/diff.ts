@@ -1,5 +1,6 @@
 import { diffWordsWithSpace, structuredPatch } from "diff";
 import { isFields } from "@/lib/changes";
+import { withoutChartLines } from "@/ui/markdown/chartLines";
 
 export interface Span {
   text: string;
@@ -51,7 +52,7 @@ function markWords(lines: DiffLine[]) {
 
 /** A run's result as text to compare. Structured data gets sorted keys, so that their order is no change. */
 export function comparable({ result, data }: { result: string | null; data: unknown }): string {
-  if (data === null || data === undefined) return result ?? "";
+  if (data === null || data === undefined) return withoutChartLines(result ?? "");
   return JSON.stringify(data, withSortedKeys, 2);
 }
 

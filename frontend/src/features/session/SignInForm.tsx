@@ -21,7 +21,7 @@ export function SignInForm({ email = "", singleSignOn, keepPage }: SignInFormPro
     validate: { email: isNotEmpty(t("required")), password: isNotEmpty(t("required")) },
   });
   const { send, pending, refusal } = useAuthForm("sign-in", form);
-  const next = new URLSearchParams({ next: location.pathname + location.search });
+  const next = new URLSearchParams({ next: location.pathname + location.search + location.hash });
 
   async function submit(values: typeof form.values) {
     const signedIn = await send(values);

@@ -11,7 +11,8 @@ import { useEffortInWords } from "@/features/agents/useEffortInWords";
 import { HeldMessages } from "@/features/notifications/HeldMessages";
 import { heldForFigures } from "@/features/notifications/queries";
 import { entriesOf } from "@/features/parameters/values";
-import { Elapsed, isGoing, isRestartable, Reason, startedBy } from "@/features/runs/describe";
+import { ReaderLink } from "@/features/reader/ReaderLink";
+import { Elapsed, Elapsed, isGoing, isGoing, isRestartable, Reason, Reason, startedBy, startedBy } from "@/features/runs/describe";
 import { CancelRun, RestartRun } from "@/features/runs/queries";
 import { Parts } from "@/features/runs/RunHistory";
 import { formatDateTime, formatExact, formatNumber, formatRelative } from "@/lib/format";
@@ -37,6 +38,7 @@ const RunApprovals = lazy(() => import("@/features/approvals/RunApprovals"));
 const TestRunSummary = lazy(() => import("@/features/test-runs/TestRunSummary"));
 const RunExecutions = lazy(() => import("@/features/executions/RunExecutions"));
 const Deliveries = lazy(() => import("@/features/notifications/Deliveries"));
+const Questions = lazy(() => import("@/features/reader/Questions"));
 const PinButton = lazy(() => import("@/features/pinning/PinButton"));
 const ResultDiff = lazy(() => import("@/features/history/ResultDiff"));
 
@@ -62,7 +64,7 @@ function RunView({ run }: { run: Run }) {
 
   return (
     <Page
-      width="narrow"
+      width={kind === "DASHBOARD" ? "normal" : "narrow"}
       title={run.partName ? `${schedule.name}: ${run.partName}` : schedule.name}
       badge={<StatusBadge status={status} />}
       description={sentence}
@@ -130,6 +132,8 @@ function RunView({ run }: { run: Run }) {
       {run.hasParts && <Parts {...props} />}
       <Suspense>{RunPart && <RunPart {...props} />}</Suspense>
       <Suspense>{does(kind, "scripts") && <RunExecutions {...props} />}</Suspense>
+      <Suspense>{run.report && <Questions key={run.id} runId={run.id} />}</Suspense>
+      <ReaderLink run={run} canRevoke={schedule.canEdit} />
       <Suspense>
         <Deliveries {...props} />
       </Suspense>

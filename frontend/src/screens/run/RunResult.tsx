@@ -1,36 +1,31 @@
-import { Anchor, Button, Group, Text } from "@mantine/core";
+import { Button, Group } from "@mantine/core";
 import { useClipboard } from "@mantine/hooks";
 import { IconCheck, IconCopy, IconDownload } from "@tabler/icons-react";
 import { useTranslation } from "react-i18next";
 import { FigureList } from "@/features/figures/FigureList";
-import { marksOf } from "@/features/figures/FigureMark";
+import { Chart } from "@/features/reader/Chart";
+import { Blocks, ReportView } from "@/features/reader/ReportView";
 import { formatBytes } from "@/lib/format";
 import { prettyJson } from "@/lib/json";
 import { CodeBlock } from "@/ui/CodeBlock";
 import { IconButton } from "@/ui/IconButton";
-import { Markdown } from "@/ui/Markdown";
+import { withoutChartLines } from "@/ui/markdown/chartLines";
 import { Section } from "@/ui/Section";
 import type { Run } from "./queries";
 
-// A result may have 5 MiB, and parsing that much Markdown would hold the page for many seconds.
-const longestMarkdown = 100_000;
-
-const chartStyle = { maxWidth: "min(100%, 720px)", borderRadius: "var(--mantine-radius-md)" };
-
-/** The result as it is shown and copied. A structured answer is shown as indented JSON. */
-function shownText(result: string | null, dataText: string | null): string {
+/** The result as it is copied, and as it is shown if it is no prose. A structured answer is indented JSON. */
+function textOf({ result, dataText, plain }: Run): string {
   if (!result) return "";
   const looksLikeJson = /^\s*(```|[[{])/.test(result);
-  if (!dataText || !looksLikeJson) return result;
-  return prettyJson(dataText) ?? result;
+  if (dataText && looksLikeJson) return prettyJson(dataText) ?? result;
+  return plain ? result : withoutChartLines(result);
 }
 
-export function RunResult({ run: { result, dataText, plain, attachments, figures, reportFiles } }: { run: Run }) {
+export function RunResult({ run }: { run: Run }) {
   const { t } = useTranslation("runs");
   const { copy, copied } = useClipboard();
-  if (!result && attachments.length === 0) return null;
-  const text = shownText(result, dataText);
-  const prose = !plain && prettyJson(text) === null && text.length <= longestMarkdown;
+  if (!run.result && run.attachments.length === 0) return null;
+  const text = textOf(run);
 
   return (
     <Section
@@ -45,40 +40,52 @@ export function RunResult({ run: { result, dataText, plain, attachments, figures
         )
       }
     >
-      {text && (prose ? <Markdown marks={marksOf(figures)}>{text}</Markdown> : <CodeBlock>{text}</CodeBlock>)}
-      {attachments.map(({ id, kind, name, title, size, url }) =>
-        kind === "CHART" ? (
-          <img key={id} src={url} alt={title || name} style={chartStyle} />
-        ) : (
-          <Group key={id} gap={6}>
-            <IconDownload size={16} aria-hidden />
-            <Anchor href={url} download={name} size="sm">
-              {name}
-            </Anchor>
-            <Text span size="xs" c="dimmed">
-              {formatBytes(size)}
-            </Text>
-          </Group>
-        ),
-      )}
-      <FigureList figures={figures} />
-      {reportFiles.length > 0 && (
-        <Group gap="xs" role="group" aria-label={t("files")}>
-          {reportFiles.map(({ name, url }) => (
-            <Button
-              key={url}
-              component="a"
-              href={url}
-              download={name}
-              variant="default"
-              size="xs"
-              leftSection={<IconDownload size={14} aria-hidden />}
-            >
-              {name}
-            </Button>
-          ))}
-        </Group>
-      )}
+      <Content run={run} text={text} />
+      <FigureList figures={run.figures} />
+      <Files run={run} />
     </Section>
+  );
+}
+
+function Content({ run: { report, plain, figures, attachments, schedule }, text }: { run: Run; text: string }) {
+  const isProse = !plain && prettyJson(text) === null;
+  if (report && isProse) return <ReportView report={report} figures={figures} scheduleName={schedule.name} />;
+
+  const charts = report?.blocks.filter(({ kind }) => kind === "CHART") ?? [];
+  // A run that has not completed has no report, but may have drawn charts.
+  const pictures = report ? [] : attachments.filter(({ kind }) => kind === "CHART");
+  return (
+    <>
+      {text && <CodeBlock>{text}</CodeBlock>}
+      {charts.length > 0 && <Blocks blocks={charts} />}
+      {pictures.map(({ id, title, url }) => (
+        <Chart key={id} title={title} imageUrl={url} />
+      ))}
+    </>
+  );
+}
+
+function Files({ run: { attachments, reportFiles } }: { run: Run }) {
+  const { t } = useTranslation("runs");
+  const stored = attachments.filter(({ kind }) => kind !== "CHART");
+  const files: { name: string; url: string; size?: number }[] = [...reportFiles, ...stored];
+  if (files.length === 0) return null;
+  return (
+    <Group gap="xs" role="group" aria-label={t("files")}>
+      {files.map(({ name, url, size }) => (
+        <Button
+          key={url}
+          component="a"
+          href={url}
+          download={name}
+          title={size === undefined ? undefined : formatBytes(size)}
+          variant="default"
+          size="xs"
+          leftSection={<IconDownload size={14} aria-hidden />}
+        >
+          {name}
+        </Button>
+      ))}
+    </Group>
   );
 }

@@ -1,6 +1,8 @@
 import type { ResultOf } from "@/api/graphql";
 import { graphql } from "@/api/graphql";
 import { FigureFields } from "@/features/figures/queries";
+import { ReportFields } from "@/features/reader/queries";
+import { ReaderLinkFields } from "@/features/reader/ReaderLink";
 import { RunHead } from "@/features/runs/queries";
 
 export const RunDetail = graphql(
@@ -8,6 +10,7 @@ export const RunDetail = graphql(
   query RunDetail($id: ID!) {
     run(id: $id) {
       ...RunHead
+      ...ReaderLinkFields
       scheduleVersion
       effort { level source }
       withheld
@@ -15,6 +18,7 @@ export const RunDetail = graphql(
       restartedAs { id }
       restartOf { id }
       result
+      report { ...ReportFields }
       figures { ...FigureFields }
       fallbackModel
       parameters
@@ -44,7 +48,7 @@ export const RunDetail = graphql(
     }
   }
 `,
-  [RunHead, FigureFields],
+  [RunHead, FigureFields, ReportFields, ReaderLinkFields],
 );
 
 export type Run = NonNullable<ResultOf<typeof RunDetail>["run"]>;

@@ -19,6 +19,18 @@ function Mark({ node, children }: ExtraProps & { children?: ReactNode }) {
   return use(MarksContext)?.render(Number(node?.properties["data-index"]), children);
 }
 
+function Picture({ src = "", alt = "" }: { src?: string; alt?: string }) {
+  // A model may name a chart within a sentence or a list, where none can stand.
+  if (src === "chart") return alt;
+  if (src && isOwnOrigin(src)) return <img src={src} alt={alt} loading="lazy" />;
+  // An image from elsewhere is only linked: a prompt injection could put data into its address, and loading would send it.
+  return (
+    <a href={src || undefined} target="_blank" rel="noreferrer noopener">
+      {alt || src}
+    </a>
+  );
+}
+
 const components: Components = {
   mark: Mark,
   a: ({ href, children }) => (
@@ -26,15 +38,7 @@ const components: Components = {
       {children}
     </a>
   ),
-  // An image from elsewhere is only linked: a prompt injection could put data into its address, and loading would send it.
-  img: ({ src = "", alt = "" }) =>
-    src && isOwnOrigin(src) ? (
-      <img src={src} alt={alt} loading="lazy" />
-    ) : (
-      <a href={src || undefined} target="_blank" rel="noreferrer noopener">
-        {alt || src}
-      </a>
-    ),
+  img: Picture,
   // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
   pre: ({ children }) => <pre tabIndex={0}>{children}</pre>,
   // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it
