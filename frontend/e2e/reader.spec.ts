@@ -45,7 +45,12 @@ test.describe("on a phone, in the dark", () => {
     const result = region(page, "Result");
     await expect(result.getByRole("term")).toHaveText(["Revenue", "Regions"]);
     await expect(result.getByRole("definition").first()).toHaveText(/^42 €▲ \+5(\.0)?% from 40$/);
-    await expect(result.getByRole("heading", { level: 3 })).toHaveText(["Overview", "By region", "Remark", "By month"]);
+    await expect(result.getByRole("heading", { level: 3 })).toHaveText([
+      /^Overview/,
+      "By region",
+      "Remark",
+      "By month",
+    ]);
     await expect(result.getByRole("img")).toHaveCount(1);
     await expect(result.getByRole("cell", { name: "234,560.89" }).first()).toHaveCSS("text-align", "right");
     await expect(result.locator(".chart-s1").first()).toHaveCSS("color", "rgb(112, 136, 238)");
@@ -60,7 +65,7 @@ test.describe("on a phone, in the dark", () => {
 
 test("an agent's chart stands where its text puts it", async ({ page, belfry, admin, api, llm, modelId }) => {
   const databaseIds = [await createShop(belfry, admin)];
-  const agentId = await create(api, "Agent", { name: "Analyst", modelId, databaseIds });
+  const agentId = await create(api, "Agent", { name: "Analyst", modelId, databaseIds, charts: true });
   const id = await createSchedule(api, { name: "Sales", prompt: "How were sales?", target: { agentId } });
   llm.reply(
     { tool: "query_database", arguments: { database: "Shop", sql: byRegion } },

@@ -155,8 +155,13 @@ export async function seriousFaults(page: Page) {
       .getAnimations()
       .every((animation) => animation.playState !== "running" || animation.effect?.getTiming().iterations === Infinity),
   );
+  // The only frame is that of a mail, which runs no script, and so not axe's either.
   const { violations } = await new AxeBuilder({ page })
-    .options({ resultTypes: ["violations"], rules: { "label-content-name-mismatch": { enabled: true } } })
+    .options({
+      iframes: false,
+      resultTypes: ["violations"],
+      rules: { "label-content-name-mismatch": { enabled: true } },
+    })
     .setLegacyMode()
     .analyze();
   return violations

@@ -12,7 +12,7 @@ import { HeldMessages } from "@/features/notifications/HeldMessages";
 import { heldForFigures } from "@/features/notifications/queries";
 import { entriesOf } from "@/features/parameters/values";
 import { ReaderLink } from "@/features/reader/ReaderLink";
-import { Elapsed, Elapsed, isGoing, isGoing, isRestartable, Reason, Reason, startedBy, startedBy } from "@/features/runs/describe";
+import { Elapsed, isGoing, isRestartable, Reason, startedBy } from "@/features/runs/describe";
 import { CancelRun, RestartRun } from "@/features/runs/queries";
 import { Parts } from "@/features/runs/RunHistory";
 import { formatDateTime, formatExact, formatNumber, formatRelative } from "@/lib/format";
