@@ -145,6 +145,7 @@ async function createWeeklySales(api: Api) {
     `SELECT ${column}, round(sum(amount)) AS revenue FROM sales WHERE ${thisWeek} GROUP BY 1 ORDER BY ${order}`;
   const panels = [
     { title: "Revenue", kind: "NUMBER", unit: "€", query: compared("round(sum(amount))") },
+    { title: "Orders", kind: "NUMBER", query: compared("count(*)") },
     { title: "Units sold", kind: "NUMBER", query: compared("sum(units)") },
     { title: "Average order", kind: "NUMBER", unit: "€", query: compared("round(avg(amount))") },
     { title: "Revenue by day", kind: "LINE", query: revenueBy("day", "1") },
@@ -184,7 +185,7 @@ test("a mail and its page", async ({ page, belfry, api }) => {
   await takePicture(page, "reader", { x: 0, y: 0, ...readerWindow });
 
   // The mail gets an address of Belfry's, so that its charts load.
-  const mailWindow = { width: 690, height: 700 };
+  const mailWindow = { width: 690, height: 692 };
   await page.setViewportSize(mailWindow);
   await page.route("/mail", (route) =>
     route.fulfill({ contentType: "text/html", body: previewNotification.parts[0].mail }),

@@ -81,6 +81,9 @@ function Files({ run: { attachments, reportFiles } }: { run: Run }) {
           title={size === undefined ? undefined : formatBytes(size)}
           variant="default"
           size="xs"
+          h="auto"
+          py={7}
+          styles={{ label: { whiteSpace: "normal", overflowWrap: "anywhere", textAlign: "left", lineHeight: 1.2 } }}
           leftSection={<IconDownload size={14} aria-hidden />}
         >
           {name}
