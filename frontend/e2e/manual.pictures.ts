@@ -111,8 +111,9 @@ test("the README", async ({ page, belfry, api, llm, modelId, receiver }) => {
   await takePicture(page, "scheduler", wholeWindow);
   await show(page, "/scheduler?view=gantt&zoom=week");
   await takePicture(page, "timeline", content(748));
+  await page.setViewportSize({ ...viewport, height: 900 });
   await show(page, `/runs/${run}`);
-  await takePicture(page, "run", content(748));
+  await takePicture(page, "run", content(796));
 });
 
 test("a database report", async ({ page, belfry, api }) => {
@@ -145,7 +146,7 @@ async function createWeeklySales(api: Api) {
     `SELECT ${column}, round(sum(amount)) AS revenue FROM sales WHERE ${thisWeek} GROUP BY 1 ORDER BY ${order}`;
   const panels = [
     { title: "Revenue", kind: "NUMBER", unit: "€", query: compared("round(sum(amount))") },
-    { title: "Orders", kind: "NUMBER", query: compared("count(*)") },
+    { title: "Desks sold", kind: "NUMBER", query: compared("sum(units) FILTER (WHERE product = 'Desk')") },
     { title: "Units sold", kind: "NUMBER", query: compared("sum(units)") },
     { title: "Average order", kind: "NUMBER", unit: "€", query: compared("round(avg(amount))") },
     { title: "Revenue by day", kind: "LINE", query: revenueBy("day", "1") },
