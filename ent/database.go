@@ -4,6 +4,7 @@ package ent
 
 import (
 	"belfry/ent/database"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -29,6 +30,10 @@ type Database struct {
 	Description string `json:"description,omitempty"`
 	// Kind holds the value of the "kind" field.
 	Kind database.Kind `json:"kind,omitempty"`
+	// Names and patterns of the tables that models are shown. With none, they are shown all.
+	Tables []string `json:"tables,omitempty"`
+	// Notes holds the value of the "notes" field.
+	Notes json.RawMessage `json:"notes,omitempty"`
 	// Private holds the value of the "private" field.
 	Private bool `json:"private,omitempty"`
 	// Address holds the value of the "address" field.
@@ -47,7 +52,7 @@ func (*Database) scanValues(columns []string) ([]any, error) {
 	values := make([]any, len(columns))
 	for i := range columns {
 		switch columns[i] {
-		case database.FieldURLSealed:
+		case database.FieldTables, database.FieldNotes, database.FieldURLSealed:
 			values[i] = new([]byte)
 		case database.FieldPrivate, database.FieldTrusted:
 			values[i] = new(sql.NullBool)
@@ -111,6 +116,22 @@ func (_m *Database) assignValues(columns []string, values []any) error {
 				return fmt.Errorf("unexpected type %T for field kind", values[i])
 			} else if value.Valid {
 				_m.Kind = database.Kind(value.String)
+			}
+		case database.FieldTables:
+			if value, ok := values[i].(*[]byte); !ok {
+				return fmt.Errorf("unexpected type %T for field tables", values[i])
+			} else if value != nil && len(*value) > 0 {
+				if err := json.Unmarshal(*value, &_m.Tables); err != nil {
+					return fmt.Errorf("unmarshal field tables: %w", err)
+				}
+			}
+		case database.FieldNotes:
+			if value, ok := values[i].(*[]byte); !ok {
+				return fmt.Errorf("unexpected type %T for field notes", values[i])
+			} else if value != nil && len(*value) > 0 {
+				if err := json.Unmarshal(*value, &_m.Notes); err != nil {
+					return fmt.Errorf("unmarshal field notes: %w", err)
+				}
 			}
 		case database.FieldPrivate:
 			if value, ok := values[i].(*sql.NullBool); !ok {
@@ -195,6 +216,12 @@ func (_m *Database) String() string {
 	builder.WriteString(", ")
 	builder.WriteString("kind=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Kind))
+	builder.WriteString(", ")
+	builder.WriteString("tables=")
+	builder.WriteString(fmt.Sprintf("%v", _m.Tables))
+	builder.WriteString(", ")
+	builder.WriteString("notes=")
+	builder.WriteString(fmt.Sprintf("%v", _m.Notes))
 	builder.WriteString(", ")
 	builder.WriteString("private=")
 	builder.WriteString(fmt.Sprintf("%v", _m.Private))

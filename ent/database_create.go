@@ -5,6 +5,7 @@ package ent
 import (
 	"belfry/ent/database"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -77,6 +78,18 @@ func (_c *DatabaseCreate) SetNillableDescription(v *string) *DatabaseCreate {
 // SetKind sets the "kind" field.
 func (_c *DatabaseCreate) SetKind(v database.Kind) *DatabaseCreate {
 	_c.mutation.SetKind(v)
+	return _c
+}
+
+// SetTables sets the "tables" field.
+func (_c *DatabaseCreate) SetTables(v []string) *DatabaseCreate {
+	_c.mutation.SetTables(v)
+	return _c
+}
+
+// SetNotes sets the "notes" field.
+func (_c *DatabaseCreate) SetNotes(v json.RawMessage) *DatabaseCreate {
+	_c.mutation.SetNotes(v)
 	return _c
 }
 
@@ -332,6 +345,14 @@ func (_c *DatabaseCreate) createSpec() (*Database, *sqlgraph.CreateSpec) {
 	if value, ok := _c.mutation.Kind(); ok {
 		_spec.SetField(database.FieldKind, field.TypeEnum, value)
 		_node.Kind = value
+	}
+	if value, ok := _c.mutation.Tables(); ok {
+		_spec.SetField(database.FieldTables, field.TypeJSON, value)
+		_node.Tables = value
+	}
+	if value, ok := _c.mutation.Notes(); ok {
+		_spec.SetField(database.FieldNotes, field.TypeJSON, value)
+		_node.Notes = value
 	}
 	if value, ok := _c.mutation.Private(); ok {
 		_spec.SetField(database.FieldPrivate, field.TypeBool, value)

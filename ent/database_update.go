@@ -6,12 +6,14 @@ import (
 	"belfry/ent/database"
 	"belfry/ent/predicate"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
 
 	"entgo.io/ent/dialect/sql"
 	"entgo.io/ent/dialect/sql/sqlgraph"
+	"entgo.io/ent/dialect/sql/sqljson"
 	"entgo.io/ent/schema/field"
 )
 
@@ -88,6 +90,42 @@ func (_u *DatabaseUpdate) SetNillableKind(v *database.Kind) *DatabaseUpdate {
 	if v != nil {
 		_u.SetKind(*v)
 	}
+	return _u
+}
+
+// SetTables sets the "tables" field.
+func (_u *DatabaseUpdate) SetTables(v []string) *DatabaseUpdate {
+	_u.mutation.SetTables(v)
+	return _u
+}
+
+// AppendTables appends value to the "tables" field.
+func (_u *DatabaseUpdate) AppendTables(v []string) *DatabaseUpdate {
+	_u.mutation.AppendTables(v)
+	return _u
+}
+
+// ClearTables clears the value of the "tables" field.
+func (_u *DatabaseUpdate) ClearTables() *DatabaseUpdate {
+	_u.mutation.ClearTables()
+	return _u
+}
+
+// SetNotes sets the "notes" field.
+func (_u *DatabaseUpdate) SetNotes(v json.RawMessage) *DatabaseUpdate {
+	_u.mutation.SetNotes(v)
+	return _u
+}
+
+// AppendNotes appends value to the "notes" field.
+func (_u *DatabaseUpdate) AppendNotes(v json.RawMessage) *DatabaseUpdate {
+	_u.mutation.AppendNotes(v)
+	return _u
+}
+
+// ClearNotes clears the value of the "notes" field.
+func (_u *DatabaseUpdate) ClearNotes() *DatabaseUpdate {
+	_u.mutation.ClearNotes()
 	return _u
 }
 
@@ -249,6 +287,28 @@ func (_u *DatabaseUpdate) sqlSave(ctx context.Context) (_node int, err error) {
 	if value, ok := _u.mutation.Kind(); ok {
 		_spec.SetField(database.FieldKind, field.TypeEnum, value)
 	}
+	if value, ok := _u.mutation.Tables(); ok {
+		_spec.SetField(database.FieldTables, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedTables(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, database.FieldTables, value)
+		})
+	}
+	if _u.mutation.TablesCleared() {
+		_spec.ClearField(database.FieldTables, field.TypeJSON)
+	}
+	if value, ok := _u.mutation.Notes(); ok {
+		_spec.SetField(database.FieldNotes, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedNotes(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, database.FieldNotes, value)
+		})
+	}
+	if _u.mutation.NotesCleared() {
+		_spec.ClearField(database.FieldNotes, field.TypeJSON)
+	}
 	if value, ok := _u.mutation.Private(); ok {
 		_spec.SetField(database.FieldPrivate, field.TypeBool, value)
 	}
@@ -348,6 +408,42 @@ func (_u *DatabaseUpdateOne) SetNillableKind(v *database.Kind) *DatabaseUpdateOn
 	if v != nil {
 		_u.SetKind(*v)
 	}
+	return _u
+}
+
+// SetTables sets the "tables" field.
+func (_u *DatabaseUpdateOne) SetTables(v []string) *DatabaseUpdateOne {
+	_u.mutation.SetTables(v)
+	return _u
+}
+
+// AppendTables appends value to the "tables" field.
+func (_u *DatabaseUpdateOne) AppendTables(v []string) *DatabaseUpdateOne {
+	_u.mutation.AppendTables(v)
+	return _u
+}
+
+// ClearTables clears the value of the "tables" field.
+func (_u *DatabaseUpdateOne) ClearTables() *DatabaseUpdateOne {
+	_u.mutation.ClearTables()
+	return _u
+}
+
+// SetNotes sets the "notes" field.
+func (_u *DatabaseUpdateOne) SetNotes(v json.RawMessage) *DatabaseUpdateOne {
+	_u.mutation.SetNotes(v)
+	return _u
+}
+
+// AppendNotes appends value to the "notes" field.
+func (_u *DatabaseUpdateOne) AppendNotes(v json.RawMessage) *DatabaseUpdateOne {
+	_u.mutation.AppendNotes(v)
+	return _u
+}
+
+// ClearNotes clears the value of the "notes" field.
+func (_u *DatabaseUpdateOne) ClearNotes() *DatabaseUpdateOne {
+	_u.mutation.ClearNotes()
 	return _u
 }
 
@@ -538,6 +634,28 @@ func (_u *DatabaseUpdateOne) sqlSave(ctx context.Context) (_node *Database, err 
 	}
 	if value, ok := _u.mutation.Kind(); ok {
 		_spec.SetField(database.FieldKind, field.TypeEnum, value)
+	}
+	if value, ok := _u.mutation.Tables(); ok {
+		_spec.SetField(database.FieldTables, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedTables(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, database.FieldTables, value)
+		})
+	}
+	if _u.mutation.TablesCleared() {
+		_spec.ClearField(database.FieldTables, field.TypeJSON)
+	}
+	if value, ok := _u.mutation.Notes(); ok {
+		_spec.SetField(database.FieldNotes, field.TypeJSON, value)
+	}
+	if value, ok := _u.mutation.AppendedNotes(); ok {
+		_spec.AddModifier(func(u *sql.UpdateBuilder) {
+			sqljson.Append(u, database.FieldNotes, value)
+		})
+	}
+	if _u.mutation.NotesCleared() {
+		_spec.ClearField(database.FieldNotes, field.TypeJSON)
 	}
 	if value, ok := _u.mutation.Private(); ok {
 		_spec.SetField(database.FieldPrivate, field.TypeBool, value)

@@ -11130,6 +11130,10 @@ type DatabaseMutation struct {
 	name          *string
 	description   *string
 	kind          *database.Kind
+	tables        *[]string
+	appendtables  []string
+	notes         *json.RawMessage
+	appendnotes   json.RawMessage
 	private       *bool
 	address       *string
 	url_sealed    *[]byte
@@ -11461,6 +11465,136 @@ func (m *DatabaseMutation) ResetKind() {
 	m.kind = nil
 }
 
+// SetTables sets the "tables" field.
+func (m *DatabaseMutation) SetTables(s []string) {
+	m.tables = &s
+	m.appendtables = nil
+}
+
+// Tables returns the value of the "tables" field in the mutation.
+func (m *DatabaseMutation) Tables() (r []string, exists bool) {
+	v := m.tables
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldTables returns the old "tables" field's value of the Database entity.
+// If the Database object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *DatabaseMutation) OldTables(ctx context.Context) (v []string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldTables is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldTables requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldTables: %w", err)
+	}
+	return oldValue.Tables, nil
+}
+
+// AppendTables adds s to the "tables" field.
+func (m *DatabaseMutation) AppendTables(s []string) {
+	m.appendtables = append(m.appendtables, s...)
+}
+
+// AppendedTables returns the list of values that were appended to the "tables" field in this mutation.
+func (m *DatabaseMutation) AppendedTables() ([]string, bool) {
+	if len(m.appendtables) == 0 {
+		return nil, false
+	}
+	return m.appendtables, true
+}
+
+// ClearTables clears the value of the "tables" field.
+func (m *DatabaseMutation) ClearTables() {
+	m.tables = nil
+	m.appendtables = nil
+	m.clearedFields[database.FieldTables] = struct{}{}
+}
+
+// TablesCleared returns if the "tables" field was cleared in this mutation.
+func (m *DatabaseMutation) TablesCleared() bool {
+	_, ok := m.clearedFields[database.FieldTables]
+	return ok
+}
+
+// ResetTables resets all changes to the "tables" field.
+func (m *DatabaseMutation) ResetTables() {
+	m.tables = nil
+	m.appendtables = nil
+	delete(m.clearedFields, database.FieldTables)
+}
+
+// SetNotes sets the "notes" field.
+func (m *DatabaseMutation) SetNotes(jm json.RawMessage) {
+	m.notes = &jm
+	m.appendnotes = nil
+}
+
+// Notes returns the value of the "notes" field in the mutation.
+func (m *DatabaseMutation) Notes() (r json.RawMessage, exists bool) {
+	v := m.notes
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldNotes returns the old "notes" field's value of the Database entity.
+// If the Database object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *DatabaseMutation) OldNotes(ctx context.Context) (v json.RawMessage, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldNotes is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldNotes requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldNotes: %w", err)
+	}
+	return oldValue.Notes, nil
+}
+
+// AppendNotes adds jm to the "notes" field.
+func (m *DatabaseMutation) AppendNotes(jm json.RawMessage) {
+	m.appendnotes = append(m.appendnotes, jm...)
+}
+
+// AppendedNotes returns the list of values that were appended to the "notes" field in this mutation.
+func (m *DatabaseMutation) AppendedNotes() (json.RawMessage, bool) {
+	if len(m.appendnotes) == 0 {
+		return nil, false
+	}
+	return m.appendnotes, true
+}
+
+// ClearNotes clears the value of the "notes" field.
+func (m *DatabaseMutation) ClearNotes() {
+	m.notes = nil
+	m.appendnotes = nil
+	m.clearedFields[database.FieldNotes] = struct{}{}
+}
+
+// NotesCleared returns if the "notes" field was cleared in this mutation.
+func (m *DatabaseMutation) NotesCleared() bool {
+	_, ok := m.clearedFields[database.FieldNotes]
+	return ok
+}
+
+// ResetNotes resets all changes to the "notes" field.
+func (m *DatabaseMutation) ResetNotes() {
+	m.notes = nil
+	m.appendnotes = nil
+	delete(m.clearedFields, database.FieldNotes)
+}
+
 // SetPrivate sets the "private" field.
 func (m *DatabaseMutation) SetPrivate(b bool) {
 	m.private = &b
@@ -11688,7 +11822,7 @@ func (m *DatabaseMutation) Type() string {
 // order to get all numeric fields that were incremented/decremented, call
 // AddedFields().
 func (m *DatabaseMutation) Fields() []string {
-	fields := make([]string, 0, 11)
+	fields := make([]string, 0, 13)
 	if m.created_at != nil {
 		fields = append(fields, database.FieldCreatedAt)
 	}
@@ -11706,6 +11840,12 @@ func (m *DatabaseMutation) Fields() []string {
 	}
 	if m.kind != nil {
 		fields = append(fields, database.FieldKind)
+	}
+	if m.tables != nil {
+		fields = append(fields, database.FieldTables)
+	}
+	if m.notes != nil {
+		fields = append(fields, database.FieldNotes)
 	}
 	if m.private != nil {
 		fields = append(fields, database.FieldPrivate)
@@ -11742,6 +11882,10 @@ func (m *DatabaseMutation) Field(name string) (ent.Value, bool) {
 		return m.Description()
 	case database.FieldKind:
 		return m.Kind()
+	case database.FieldTables:
+		return m.Tables()
+	case database.FieldNotes:
+		return m.Notes()
 	case database.FieldPrivate:
 		return m.Private()
 	case database.FieldAddress:
@@ -11773,6 +11917,10 @@ func (m *DatabaseMutation) OldField(ctx context.Context, name string) (ent.Value
 		return m.OldDescription(ctx)
 	case database.FieldKind:
 		return m.OldKind(ctx)
+	case database.FieldTables:
+		return m.OldTables(ctx)
+	case database.FieldNotes:
+		return m.OldNotes(ctx)
 	case database.FieldPrivate:
 		return m.OldPrivate(ctx)
 	case database.FieldAddress:
@@ -11833,6 +11981,20 @@ func (m *DatabaseMutation) SetField(name string, value ent.Value) error {
 			return fmt.Errorf("unexpected type %T for field %s", value, name)
 		}
 		m.SetKind(v)
+		return nil
+	case database.FieldTables:
+		v, ok := value.([]string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetTables(v)
+		return nil
+	case database.FieldNotes:
+		v, ok := value.(json.RawMessage)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetNotes(v)
 		return nil
 	case database.FieldPrivate:
 		v, ok := value.(bool)
@@ -11899,6 +12061,12 @@ func (m *DatabaseMutation) AddField(name string, value ent.Value) error {
 // mutation.
 func (m *DatabaseMutation) ClearedFields() []string {
 	var fields []string
+	if m.FieldCleared(database.FieldTables) {
+		fields = append(fields, database.FieldTables)
+	}
+	if m.FieldCleared(database.FieldNotes) {
+		fields = append(fields, database.FieldNotes)
+	}
 	if m.FieldCleared(database.FieldURLSealed) {
 		fields = append(fields, database.FieldURLSealed)
 	}
@@ -11916,6 +12084,12 @@ func (m *DatabaseMutation) FieldCleared(name string) bool {
 // error if the field is not defined in the schema.
 func (m *DatabaseMutation) ClearField(name string) error {
 	switch name {
+	case database.FieldTables:
+		m.ClearTables()
+		return nil
+	case database.FieldNotes:
+		m.ClearNotes()
+		return nil
 	case database.FieldURLSealed:
 		m.ClearURLSealed()
 		return nil
@@ -11944,6 +12118,12 @@ func (m *DatabaseMutation) ResetField(name string) error {
 		return nil
 	case database.FieldKind:
 		m.ResetKind()
+		return nil
+	case database.FieldTables:
+		m.ResetTables()
+		return nil
+	case database.FieldNotes:
+		m.ResetNotes()
 		return nil
 	case database.FieldPrivate:
 		m.ResetPrivate()

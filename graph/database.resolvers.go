@@ -11,8 +11,15 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/api/loader"
 	"belfry/internal/db"
+	"belfry/internal/source/datasource"
 	"context"
+
+	"github.com/samber/lo"
 )
+
+func (r *databaseResolver) Notes(ctx context.Context, obj *ent.Database) ([]*api.DatabaseNote, error) {
+	return lo.ToSlicePtr(datasource.Notes(obj)), nil
+}
 
 func (r *databaseResolver) Owner(ctx context.Context, obj *ent.Database) (*ent.User, error) {
 	return r.loadOwner(ctx, obj.OwnerID)

@@ -27,6 +27,10 @@ const (
 	FieldDescription = "description"
 	// FieldKind holds the string denoting the kind field in the database.
 	FieldKind = "kind"
+	// FieldTables holds the string denoting the tables field in the database.
+	FieldTables = "tables"
+	// FieldNotes holds the string denoting the notes field in the database.
+	FieldNotes = "notes"
 	// FieldPrivate holds the string denoting the private field in the database.
 	FieldPrivate = "private"
 	// FieldAddress holds the string denoting the address field in the database.
@@ -50,6 +54,8 @@ var Columns = []string{
 	FieldName,
 	FieldDescription,
 	FieldKind,
+	FieldTables,
+	FieldNotes,
 	FieldPrivate,
 	FieldAddress,
 	FieldURLSealed,

@@ -409,6 +409,26 @@ func KindNotIn(vs ...Kind) predicate.Database {
 	return predicate.Database(sql.FieldNotIn(FieldKind, vs...))
 }
 
+// TablesIsNil applies the IsNil predicate on the "tables" field.
+func TablesIsNil() predicate.Database {
+	return predicate.Database(sql.FieldIsNull(FieldTables))
+}
+
+// TablesNotNil applies the NotNil predicate on the "tables" field.
+func TablesNotNil() predicate.Database {
+	return predicate.Database(sql.FieldNotNull(FieldTables))
+}
+
+// NotesIsNil applies the IsNil predicate on the "notes" field.
+func NotesIsNil() predicate.Database {
+	return predicate.Database(sql.FieldIsNull(FieldNotes))
+}
+
+// NotesNotNil applies the NotNil predicate on the "notes" field.
+func NotesNotNil() predicate.Database {
+	return predicate.Database(sql.FieldNotNull(FieldNotes))
+}
+
 // PrivateEQ applies the EQ predicate on the "private" field.
 func PrivateEQ(v bool) predicate.Database {
 	return predicate.Database(sql.FieldEQ(FieldPrivate, v))

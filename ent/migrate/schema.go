@@ -445,6 +445,8 @@ var (
 		{Name: "name", Type: field.TypeString},
 		{Name: "description", Type: field.TypeString, Size: 2147483647, Default: ""},
 		{Name: "kind", Type: field.TypeEnum, Enums: []string{"POSTGRES", "MYSQL", "SQLITE", "UPLOAD"}},
+		{Name: "tables", Type: field.TypeJSON, Nullable: true},
+		{Name: "notes", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
 		{Name: "private", Type: field.TypeBool, Default: false},
 		{Name: "address", Type: field.TypeString, Size: 2147483647, Default: ""},
 		{Name: "url_sealed", Type: field.TypeBytes, Nullable: true},

@@ -576,19 +576,19 @@ func init() {
 	// database.DefaultDescription holds the default value on creation for the description field.
 	database.DefaultDescription = databaseDescDescription.Default.(string)
 	// databaseDescPrivate is the schema descriptor for private field.
-	databaseDescPrivate := databaseFields[3].Descriptor()
+	databaseDescPrivate := databaseFields[5].Descriptor()
 	// database.DefaultPrivate holds the default value on creation for the private field.
 	database.DefaultPrivate = databaseDescPrivate.Default.(bool)
 	// databaseDescAddress is the schema descriptor for address field.
-	databaseDescAddress := databaseFields[4].Descriptor()
+	databaseDescAddress := databaseFields[6].Descriptor()
 	// database.DefaultAddress holds the default value on creation for the address field.
 	database.DefaultAddress = databaseDescAddress.Default.(string)
 	// databaseDescTrusted is the schema descriptor for trusted field.
-	databaseDescTrusted := databaseFields[6].Descriptor()
+	databaseDescTrusted := databaseFields[8].Descriptor()
 	// database.DefaultTrusted holds the default value on creation for the trusted field.
 	database.DefaultTrusted = databaseDescTrusted.Default.(bool)
 	// databaseDescFileID is the schema descriptor for file_id field.
-	databaseDescFileID := databaseFields[7].Descriptor()
+	databaseDescFileID := databaseFields[9].Descriptor()
 	// database.DefaultFileID holds the default value on creation for the file_id field.
 	database.DefaultFileID = databaseDescFileID.Default.(string)
 	// databaseDescID is the schema descriptor for id field.

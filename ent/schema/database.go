@@ -15,6 +15,8 @@ func (Database) Fields() []ent.Field {
 		field.String("name"),
 		text("description"),
 		field.Enum("kind").Values("POSTGRES", "MYSQL", "SQLITE", "UPLOAD"),
+		field.Strings("tables").Optional().Comment("Names and patterns of the tables that models are shown. With none, they are shown all."),
+		jsonField("notes"),
 		field.Bool("private").Default(false),
 		text("address"),
 		field.Bytes("url_sealed").Optional().Sensitive(),

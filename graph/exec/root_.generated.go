@@ -128,6 +128,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("CreateVariableInput", ec.unmarshalInputCreateVariableInput),
 			graphql.NewInputUnmarshaler("CronTriggerInput", ec.unmarshalInputCronTriggerInput),
 			graphql.NewInputUnmarshaler("DashboardPanelInput", ec.unmarshalInputDashboardPanelInput),
+			graphql.NewInputUnmarshaler("DatabaseNoteInput", ec.unmarshalInputDatabaseNoteInput),
 			graphql.NewInputUnmarshaler("DeviceCredentialInput", ec.unmarshalInputDeviceCredentialInput),
 			graphql.NewInputUnmarshaler("DeviceSettingsInput", ec.unmarshalInputDeviceSettingsInput),
 			graphql.NewInputUnmarshaler("DraftScheduleInput", ec.unmarshalInputDraftScheduleInput),
@@ -1722,6 +1723,10 @@ type Database {
   name: String!
   "What the tables hold. Agents read it."
   description: String!
+  "The tables and schemas that models are shown; empty for all."
+  tables: [String!]!
+  "What its tables and columns mean."
+  notes: [DatabaseNote!]! @goField(forceResolver: true)
   "Its engine."
   kind: DatabaseKind!
   "The address without its password; empty for uploaded tables."
@@ -1754,6 +1759,10 @@ enum DatabaseKind @goModel(model: "belfry/ent/database.Kind") {
 type DatabaseSchema {
   "Its tables and views, by name."
   tables: [DatabaseTable!]!
+  "The time zone in which its queries run; null when it cannot be read."
+  timeZone: String
+  "Whether it has more columns than Belfry reads."
+  cut: Boolean!
   "Why the tables could not be read; null when they could."
   problem: String @goField(type: "*belfry/internal/i18n.Text") @worded
 }
@@ -1762,6 +1771,14 @@ type DatabaseSchema {
 type DatabaseTable {
   "As a query names it."
   name: String!
+  "The database's own comment; it may be empty."
+  comment: String!
+  "Whether it is a view."
+  view: Boolean!
+  "The database's rough count of its rows, if it has one."
+  rows: Float
+  "Whether models are shown it."
+  chosen: Boolean!
   "In their order."
   columns: [DatabaseColumn!]!
 }
@@ -1772,6 +1789,34 @@ type DatabaseColumn {
   name: String!
   "Its type, in the database's words."
   type: String!
+  "The database's own comment; it may be empty."
+  comment: String!
+  "Whether it is the primary key, or a part of it."
+  primaryKey: Boolean!
+  "What it is a foreign key to, as table.column."
+  references: String
+  "The values that it may have, as SQL, where its type does not list them."
+  values: String
+}
+
+"An owner's words on a table or a column. The note on the whole database is its description."
+type DatabaseNote @goModel(model: "belfry/internal/api.DatabaseNote") {
+  "The table."
+  table: String!
+  "One of its columns; null for the table itself."
+  column: String
+  "What it means."
+  text: String!
+}
+
+"An owner's words on a table or a column."
+input DatabaseNoteInput @goModel(model: "belfry/internal/api.DatabaseNote") {
+  "The table."
+  table: String!
+  "One of its columns. Left out, the note is on the table itself."
+  column: String
+  "What it means, such as which of two amounts is the official revenue."
+  text: String!
 }
 
 "The answer to a query."
@@ -1794,6 +1839,10 @@ input CreateDatabaseInput {
   description: String
   "A run that reads it is visible only to the run's owner and to admins."
   private: Boolean
+  "The tables and schemas that models are shown; all by default. A name may have * for any letters. It does not limit what a query may read."
+  tables: [String!]
+  "What its tables and columns mean, for models. The note on the whole database is its description."
+  notes: [DatabaseNoteInput!]
 }
 
 "A field left out keeps its value."
@@ -1806,6 +1855,10 @@ input UpdateDatabaseInput {
   description: String
   "Only the owner and admins change it."
   private: Boolean
+  "The tables and schemas that models are shown; all by default. A name may have * for any letters. It does not limit what a query may read."
+  tables: [String!]
+  "What its tables and columns mean, for models. They replace all that it has."
+  notes: [DatabaseNoteInput!]
 }
 
 "A file to turn into tables."
@@ -7453,6 +7506,10 @@ func (ec *executionContext) childFields_Database(ctx context.Context, field grap
 		return ec.fieldContext_Database_name(ctx, field)
 	case "description":
 		return ec.fieldContext_Database_description(ctx, field)
+	case "tables":
+		return ec.fieldContext_Database_tables(ctx, field)
+	case "notes":
+		return ec.fieldContext_Database_notes(ctx, field)
 	case "kind":
 		return ec.fieldContext_Database_kind(ctx, field)
 	case "address":
@@ -7479,8 +7536,28 @@ func (ec *executionContext) childFields_DatabaseColumn(ctx context.Context, fiel
 		return ec.fieldContext_DatabaseColumn_name(ctx, field)
 	case "type":
 		return ec.fieldContext_DatabaseColumn_type(ctx, field)
+	case "comment":
+		return ec.fieldContext_DatabaseColumn_comment(ctx, field)
+	case "primaryKey":
+		return ec.fieldContext_DatabaseColumn_primaryKey(ctx, field)
+	case "references":
+		return ec.fieldContext_DatabaseColumn_references(ctx, field)
+	case "values":
+		return ec.fieldContext_DatabaseColumn_values(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type DatabaseColumn", field.Name)
+}
+
+func (ec *executionContext) childFields_DatabaseNote(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "table":
+		return ec.fieldContext_DatabaseNote_table(ctx, field)
+	case "column":
+		return ec.fieldContext_DatabaseNote_column(ctx, field)
+	case "text":
+		return ec.fieldContext_DatabaseNote_text(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type DatabaseNote", field.Name)
 }
 
 func (ec *executionContext) childFields_DatabaseRows(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
@@ -7499,6 +7576,10 @@ func (ec *executionContext) childFields_DatabaseSchema(ctx context.Context, fiel
 	switch field.Name {
 	case "tables":
 		return ec.fieldContext_DatabaseSchema_tables(ctx, field)
+	case "timeZone":
+		return ec.fieldContext_DatabaseSchema_timeZone(ctx, field)
+	case "cut":
+		return ec.fieldContext_DatabaseSchema_cut(ctx, field)
 	case "problem":
 		return ec.fieldContext_DatabaseSchema_problem(ctx, field)
 	}
@@ -7509,6 +7590,14 @@ func (ec *executionContext) childFields_DatabaseTable(ctx context.Context, field
 	switch field.Name {
 	case "name":
 		return ec.fieldContext_DatabaseTable_name(ctx, field)
+	case "comment":
+		return ec.fieldContext_DatabaseTable_comment(ctx, field)
+	case "view":
+		return ec.fieldContext_DatabaseTable_view(ctx, field)
+	case "rows":
+		return ec.fieldContext_DatabaseTable_rows(ctx, field)
+	case "chosen":
+		return ec.fieldContext_DatabaseTable_chosen(ctx, field)
 	case "columns":
 		return ec.fieldContext_DatabaseTable_columns(ctx, field)
 	}

@@ -70,7 +70,7 @@ func (j *job) briefEntry() target.Entry {
 func (j *job) brief(ctx context.Context, history conversation.History) (brief, error) {
 	b := brief{ModelID: j.Agent.ModelID, Effort: provider.Effort(j.model.Model, j.Attempt.Schedule.Effort, j.Agent.Effort)}
 	prompt := llm.Message{Role: llm.RoleUser, Text: cmp.Or(j.Prompt, "Follow your instructions.")}
-	system := []string{j.Agent.Instructions, inference.Clock(j.Attempt)}
+	system := []string{j.Agent.Instructions}
 	// A person who asks a follow-up question is present, and wants an answer in words, not in JSON.
 	followUp := j.Attempt.Run.Origin == run.OriginFOLLOW_UP
 	if !followUp {
@@ -110,7 +110,8 @@ func (j *job) brief(ctx context.Context, history conversation.History) (brief, e
 			j.Agent.Name, len(b.Tools), maxTools)
 	}
 	output, err := inference.NewOutput(b.Schema)
-	b.System = inference.Paragraphs(append(system, output.Instruction())...)
+	// The clock comes last, so that a provider can cache what is the same in every run.
+	b.System = inference.Paragraphs(append(system, output.Instruction(), inference.Clock(j.Attempt))...)
 	b.Messages = append(history.Turns, prompt)
 	return b, err
 }

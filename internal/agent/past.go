@@ -78,6 +78,9 @@ func (p *pastRun) replay(ctx context.Context, a *target.Attempt) (text string, s
 		name := fmt.Sprint("Call ", i+1)
 		sections = append(sections, fmt.Sprintf("## %s: %s %s", name, call.Name, call.Arguments), call.Result)
 		source := figure.Source{Key: name, Name: name, Query: call.Arguments, Text: call.Result}
+		if datasource.IsLookup(call.Name) {
+			continue
+		}
 		switch call.Name {
 		case "create_chart":
 			continue

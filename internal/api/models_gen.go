@@ -412,6 +412,10 @@ type CreateDatabaseInput struct {
 	Description *string `json:"description,omitempty"`
 	// A run that reads it is visible only to the run's owner and to admins.
 	Private *bool `json:"private,omitempty"`
+	// The tables and schemas that models are shown; all by default. A name may have * for any letters. It does not limit what a query may read.
+	Tables []string `json:"tables,omitempty"`
+	// What its tables and columns mean, for models. The note on the whole database is its description.
+	Notes []*DatabaseNote `json:"notes,omitempty"`
 }
 
 // A new flow.
@@ -752,6 +756,14 @@ type DatabaseColumn struct {
 	Name string `json:"name"`
 	// Its type, in the database's words.
 	Type string `json:"type"`
+	// The database's own comment; it may be empty.
+	Comment string `json:"comment"`
+	// Whether it is the primary key, or a part of it.
+	PrimaryKey bool `json:"primaryKey"`
+	// What it is a foreign key to, as table.column.
+	References *string `json:"references,omitempty"`
+	// The values that it may have, as SQL, where its type does not list them.
+	Values *string `json:"values,omitempty"`
 }
 
 // The answer to a query.
@@ -768,6 +780,10 @@ type DatabaseRows struct {
 type DatabaseSchema struct {
 	// Its tables and views, by name.
 	Tables []*DatabaseTable `json:"tables"`
+	// The time zone in which its queries run; null when it cannot be read.
+	TimeZone *string `json:"timeZone,omitempty"`
+	// Whether it has more columns than Belfry reads.
+	Cut bool `json:"cut"`
 	// Why the tables could not be read; null when they could.
 	Problem *i18n.Text `json:"problem,omitempty"`
 }
@@ -776,6 +792,14 @@ type DatabaseSchema struct {
 type DatabaseTable struct {
 	// As a query names it.
 	Name string `json:"name"`
+	// The database's own comment; it may be empty.
+	Comment string `json:"comment"`
+	// Whether it is a view.
+	View bool `json:"view"`
+	// The database's rough count of its rows, if it has one.
+	Rows *float64 `json:"rows,omitempty"`
+	// Whether models are shown it.
+	Chosen bool `json:"chosen"`
 	// In their order.
 	Columns []*DatabaseColumn `json:"columns"`
 }
@@ -2506,6 +2530,10 @@ type UpdateDatabaseInput struct {
 	Description *string `json:"description,omitempty"`
 	// Only the owner and admins change it.
 	Private *bool `json:"private,omitempty"`
+	// The tables and schemas that models are shown; all by default. A name may have * for any letters. It does not limit what a query may read.
+	Tables []string `json:"tables,omitempty"`
+	// What its tables and columns mean, for models. They replace all that it has.
+	Notes []*DatabaseNote `json:"notes,omitempty"`
 	// The revision that was edited; the answer is CONFLICT when there is another by now.
 	ExpectedRevision *string `json:"expectedRevision,omitempty"`
 }

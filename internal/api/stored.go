@@ -104,3 +104,10 @@ type OAuthClient struct {
 	AuthURL  *string `json:"authUrl,omitempty"`
 	Scope    *string `json:"scope,omitempty"`
 }
+
+// DatabaseNote is an owner's words on a table, or on one of its columns.
+type DatabaseNote struct {
+	Table  string  `json:"table"`
+	Column *string `json:"column,omitempty"`
+	Text   string  `json:"text"`
+}

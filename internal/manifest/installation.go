@@ -49,7 +49,7 @@ func installationKinds(schema *ast.Schema) (first, middle, last []*kind) {
 			"oauth { tokenUrl clientId scope hasRefreshToken } }", channelAsInput),
 		of("AlertRoute", "", same),
 		windows,
-		of("Database", "name kind description private", func(row map[string]any) { row["url"] = secret{} }),
+		of("Database", "name kind description private tables notes { table column text }", func(row map[string]any) { row["url"] = secret{} }),
 	}
 	middle = []*kind{
 		of("Variable", "", func(row map[string]any) { secretIf(row, "value", row["secret"]) }),

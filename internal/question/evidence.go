@@ -2,8 +2,8 @@ package question
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -78,6 +78,9 @@ func (s *Service) sourcesOf(ctx context.Context, r *report.Report) (sources []fi
 		return nil, err
 	}
 	for i, call := range calls {
+		if datasource.IsLookup(call.Name) {
+			continue
+		}
 		key := fmt.Sprint("call ", i+1)
 		switch call.Name {
 		case "create_chart", "calculate":
@@ -101,22 +104,27 @@ func (s *Service) sourcesOf(ctx context.Context, r *report.Report) (sources []fi
 }
 
 // offerQueries lets the model query those of the used databases that the viewer may read. With none, it offers nothing.
-func (s *Service) offerQueries(ctx context.Context, e *evidence, used []string) (catalog string, tools []tool.Tool, err error) {
+func (s *Service) offerQueries(ctx context.Context, e *evidence, r *report.Report, used []string, text string) (catalog string, tools []tool.Tool, err error) {
 	readable, err := s.DB.Read.Database.Query().Where(db.IDIn(used)).Order(db.ByName).All(ctx)
 	if err != nil || len(readable) == 0 {
 		return "", nil, err
 	}
-	catalog, byName := s.Data.Catalog(ctx, readable)
+	desk, err := s.Data.NewDesk(ctx, readable, r.Locale().Zone, text, r.Schedule.Prompt)
+	if _, isDown := errors.AsType[*target.Failure](err); isDown {
+		return "The report's databases cannot be read at present.", nil, nil
+	} else if err != nil {
+		return "", nil, err
+	}
 	query := tool.New("query_database", fmt.Sprintf("Runs one read-only SQL statement, and returns at most %d rows.", datasource.ToolRows),
 		`{"type":"object","properties":{"database":{"type":"string","description":"The database's name."},"sql":{"type":"string"}},"required":["database","sql"]}`,
 		func(ctx context.Context, key string, args struct{ Database, SQL string }) (string, error) {
-			row := byName[strings.ToLower(strings.TrimSpace(args.Database))]
-			if row == nil {
-				return "", fmt.Errorf("there is no database named %q", args.Database)
+			row, err := desk.Database(args.Database)
+			if err != nil {
+				return "", err
 			}
 			return s.query(ctx, e, row, key, args.SQL)
 		})
-	return catalog, []tool.Tool{query}, nil
+	return desk.Context, append([]tool.Tool{query}, desk.Lookups...), nil
 }
 
 func (s *Service) query(ctx context.Context, e *evidence, row *ent.Database, key, sql string) (string, error) {

@@ -123,7 +123,7 @@ func (s *Service) prepare(ctx context.Context, r *report.Report, used []string, 
 	if err != nil {
 		return inference.Talk{}, nil, err
 	}
-	catalog, tools, err := s.offerQueries(ctx, e, used)
+	catalog, tools, err := s.offerQueries(ctx, e, r, used, text)
 	if err != nil {
 		return inference.Talk{}, nil, err
 	}

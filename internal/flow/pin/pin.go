@@ -17,6 +17,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/flow/plan"
 	"belfry/internal/i18n"
+	"belfry/internal/source/datasource"
 	"belfry/internal/source/sqlread"
 	"belfry/internal/source/sqltmpl"
 	"belfry/internal/tmpl"
@@ -144,6 +145,9 @@ func (d *drafter) take(call Call) error {
 	case "create_chart":
 		d.takeChart(gjson.Parse(call.Arguments))
 	default:
+		if datasource.IsLookup(call.Name) {
+			return nil
+		}
 		d.otherResults = append(d.otherResults, call.Result)
 		d.Notes = append(d.Notes, i18n.Say("The calls of %s are left out.", call.Name))
 	}

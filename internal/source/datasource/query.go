@@ -3,7 +3,6 @@ package datasource
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -13,7 +12,6 @@ import (
 	"belfry/ent/database"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
-	"belfry/internal/db"
 	"belfry/internal/private"
 	"belfry/internal/report"
 	"belfry/internal/source/sqlread"
@@ -105,13 +103,8 @@ func (s *Service) keepAll(ctx context.Context, a *target.Attempt, row *ent.Datab
 }
 
 func (s *Service) query(ctx context.Context, row *ent.Database, q Query) (*Result, error) {
-	return use(ctx, s, row, func(a *sqlread.Address) (*Result, error) { return a.Query(ctx, q) })
-}
-
-func (s *Service) tables(ctx context.Context, row *ent.Database) ([]sqlread.Table, error) {
-	return db.Once(ctx, s.db, fmt.Sprint("tables of ", row.ID, row.UpdatedAt.UnixMicro(), row.FileID), func(ctx context.Context) ([]sqlread.Table, error) {
-		return use(ctx, s, row, func(a *sqlread.Address) ([]sqlread.Table, error) { return a.Tables(ctx) })
-	})
+	result, err := use(ctx, s, row, func(a *sqlread.Address) (*Result, error) { return a.Query(ctx, q) })
+	return result, s.withNearest(ctx, row, q.SQL, err)
 }
 
 // use calls f with a database's address. Uploaded tables that an import replaced meanwhile are read anew.
@@ -138,23 +131,6 @@ func (s *Service) address(ctx context.Context, row *ent.Database) (*sqlread.Addr
 		return nil, apperr.Conflict("%v; enter the database's address again", err)
 	}
 	return sqlread.Parse(string(url), s.reach(row.Trusted))
-}
-
-// Schema reads a database's tables, or says why it cannot.
-func (s *Service) Schema(ctx context.Context, row *ent.Database) (*api.DatabaseSchema, error) {
-	tables, err := s.tables(ctx, row)
-	if e := apperr.As(err); e != nil {
-		return &api.DatabaseSchema{Problem: &e.Message}, nil
-	}
-	schema := &api.DatabaseSchema{}
-	for _, t := range tables {
-		table := &api.DatabaseTable{Name: t.Name}
-		for _, c := range t.Columns {
-			table.Columns = append(table.Columns, &api.DatabaseColumn{Name: c.Name, Type: c.Type})
-		}
-		schema.Tables = append(schema.Tables, table)
-	}
-	return schema, err
 }
 
 // Rows is Query as the API answers it.

@@ -34,7 +34,8 @@ type Service struct {
 	// kinds tells which schedules use a source that becomes private.
 	kinds target.Kinds
 	// lacking caches the answers of Lacks.
-	lacking *lru.Cache[compiledQuery, i18n.Text]
+	lacking  *lru.Cache[compiledQuery, i18n.Text]
+	catalogs *lru.Cache[string, keptCatalog]
 
 	db           *db.DB
 	box          *secret.Box
@@ -49,8 +50,9 @@ type Service struct {
 func New(d *db.DB, box *secret.Box, cacheDir string, allowPrivate bool, kinds target.Kinds) *Service {
 	files := upload.Store{DB: d}
 	lacking, _ := lru.New[compiledQuery, i18n.Text](maxCompiled) // it fails only for a size below one
+	catalogs, _ := lru.New[string, keptCatalog](keptCatalogs)
 	return &Service{
-		kinds: kinds, lacking: lacking,
+		kinds: kinds, lacking: lacking, catalogs: catalogs,
 		db: d, box: box, files: files, allowPrivate: allowPrivate,
 		cache: &cache{dir: cacheDir, files: files}, imports: make(chan struct{}, 2),
 	}
@@ -75,7 +77,7 @@ func (s *Service) Create(ctx context.Context, in api.CreateDatabaseInput) (*ent.
 	if err != nil {
 		return nil, err
 	}
-	fill, err := s.fields(ctx, viewer, api.UpdateDatabaseInput{Name: &in.Name, URL: &in.URL, Description: in.Description, Private: in.Private})
+	fill, err := s.fields(ctx, viewer, api.UpdateDatabaseInput{Name: &in.Name, URL: &in.URL, Description: in.Description, Private: in.Private, Tables: in.Tables, Notes: in.Notes})
 	if err != nil {
 		return nil, err
 	}
@@ -130,6 +132,14 @@ func (s *Service) fields(ctx context.Context, viewer *access.Viewer, in api.Upda
 	if err := apperr.Text("description", api.Or(in.Description, ""), maxDescription); err != nil {
 		return nil, err
 	}
+	patterns, err := checkPatterns(in.Tables)
+	if err != nil {
+		return nil, err
+	}
+	notes, err := checkNotes(in.Notes)
+	if err != nil {
+		return nil, err
+	}
 	if in.URL != nil {
 		address, err = s.vet(ctx, *in.URL, viewer.Admin)
 		if err != nil {
@@ -142,6 +152,12 @@ func (s *Service) fields(ctx context.Context, viewer *access.Viewer, in api.Upda
 		}
 		if in.Description != nil {
 			m.SetDescription(*in.Description)
+		}
+		if in.Tables != nil {
+			m.SetTables(patterns)
+		}
+		if in.Notes != nil {
+			m.SetNotes(notes)
 		}
 		if in.Private != nil {
 			m.SetPrivate(*in.Private)

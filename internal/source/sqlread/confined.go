@@ -27,7 +27,7 @@ type sqliteJob struct {
 
 type sqliteOutcome struct {
 	Result  Result
-	Tables  []Table
+	Schema  *Schema
 	Lacking Lacking
 	// These say which sentinel the error had.
 	Refused, Unreachable bool
@@ -49,7 +49,7 @@ func runSQLite(ctx context.Context, job sqliteJob) (out sqliteOutcome, err error
 	}
 	defer s.close()
 	if job.Statement == "" {
-		out.Tables, err = s.tables(ctx)
+		out.Schema, err = s.schema(ctx)
 		return out, err
 	}
 	if job.OnlyCompile {
@@ -89,9 +89,9 @@ func (s confinedSession) query(ctx context.Context, statement string, args []any
 	return err
 }
 
-func (s confinedSession) tables(ctx context.Context) ([]Table, error) {
+func (s confinedSession) schema(ctx context.Context) (*Schema, error) {
 	out, err := s.run(ctx, sqliteJob{})
-	return out.Tables, err
+	return out.Schema, err
 }
 
 func (confinedSession) close() {}

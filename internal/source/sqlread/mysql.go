@@ -15,8 +15,15 @@ import (
 	"belfry/internal/apperr"
 )
 
-const mysqlColumns = `SELECT table_name, column_name, column_type FROM information_schema.columns
-WHERE table_schema = DATABASE() ORDER BY BINARY table_name, ordinal_position`
+var mysqlSchema = schemaQueries{
+	zone: "SELECT IF(@@session.time_zone = 'SYSTEM', @@system_time_zone, @@session.time_zone)",
+	tables: `SELECT table_name, IF(table_type = 'VIEW', '', table_comment), table_type = 'VIEW', table_rows FROM information_schema.tables
+WHERE table_schema = DATABASE() ORDER BY BINARY table_name`,
+	columns: `SELECT table_name, column_name, column_type, column_comment, NULL FROM information_schema.columns
+WHERE table_schema = DATABASE() ORDER BY BINARY table_name, ordinal_position`,
+	keys: `SELECT table_name, column_name, CONCAT(referenced_table_name, '.', referenced_column_name) FROM information_schema.key_column_usage
+WHERE table_schema = DATABASE() AND (constraint_name = 'PRIMARY' OR referenced_table_name IS NOT NULL)`,
+}
 
 // mysqlTooManyConnections is the one refusal of a connection that passes.
 const mysqlTooManyConnections = 1040
@@ -156,14 +163,13 @@ func (s *mysqlSession) failed(err error) error {
 	return unreachable(err)
 }
 
-func (s *mysqlSession) tables(ctx context.Context) ([]Table, error) {
-	out := newCollector(maxSchemaColumns)
-	err := s.query(ctx, mysqlColumns, nil, out)
-	tables := groupColumns(out.Rows)
-	for i := range tables {
-		tables[i].Name = Quote(MySQL, tables[i].Name)
+func (s *mysqlSession) schema(ctx context.Context) (*Schema, error) {
+	schema, err := mysqlSchema.read(readerOf(ctx, s))
+	if err != nil {
+		return nil, err
 	}
-	return tables, err
+	quoteNames(MySQL, schema)
+	return schema, nil
 }
 
 // stop ends an unfinished query from a second connection: the server does not notice a dropped one.

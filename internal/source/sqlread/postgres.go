@@ -45,18 +45,37 @@ const postgresChecks = `SELECT
   (SELECT count(DISTINCT relname) FROM pg_catalog.pg_class WHERE relname IN ` + ownTables + `) = 3,
   EXISTS (SELECT FROM pg_catalog.pg_roles WHERE rolsuper AND pg_catalog.pg_has_role(session_user, oid, 'MEMBER'))`
 
-const postgresColumns = `SELECT c.oid::regclass::text, a.attname, format_type(a.atttypid, a.atttypmod)
+// postgresListed is the condition on pg_class c and pg_namespace n for what people query.
+const postgresListed = `c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
+  AND n.nspname <> 'information_schema' AND n.nspname !~ '^pg_' AND has_schema_privilege(n.oid, 'USAGE')`
+
+var postgresSchema = schemaQueries{
+	zone: "SELECT current_setting('TimeZone')",
+	tables: `SELECT c.oid::regclass::text, obj_description(c.oid, 'pg_class'), c.relkind IN ('v', 'm'),
+  greatest(c.reltuples, pg_stat_get_live_tuples(c.oid))::bigint
+FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE ` + postgresListed + ` ORDER BY 1`,
+	columns: `WITH enums AS (SELECT enumtypid, string_agg(quote_literal(enumlabel), ', ' ORDER BY enumsortorder) AS labels FROM pg_enum GROUP BY 1),
+checks AS (SELECT conrelid, conkey[1] AS attnum,
+    min(regexp_replace(substring(pg_get_constraintdef(oid) FROM '= ANY \(+ARRAY\[(.*?)\]'), '::[a-z ]+', '', 'g')) AS labels
+  FROM pg_constraint WHERE contype = 'c' AND cardinality(conkey) = 1 GROUP BY 1, 2)
+SELECT c.oid::regclass::text, a.attname, format_type(a.atttypid, a.atttypmod), d.description, coalesce(e.labels, k.labels)
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_attribute a ON a.attrelid = c.oid
-WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition AND a.attnum > 0 AND NOT a.attisdropped
-  AND n.nspname <> 'information_schema' AND n.nspname !~ '^pg_'
-  AND has_schema_privilege(n.oid, 'USAGE') AND has_column_privilege(c.oid, a.attnum, 'SELECT')
-ORDER BY 1, a.attnum`
+  LEFT JOIN pg_description d ON d.objoid = c.oid AND d.objsubid = a.attnum AND d.classoid = 'pg_class'::regclass
+  LEFT JOIN enums e ON e.enumtypid = a.atttypid LEFT JOIN checks k ON k.conrelid = c.oid AND k.attnum = a.attnum
+WHERE ` + postgresListed + ` AND a.attnum > 0 AND NOT a.attisdropped AND has_column_privilege(c.oid, a.attnum, 'SELECT')
+ORDER BY 1, a.attnum`,
+	keys: `SELECT k.conrelid::regclass::text, a.attname, k.confrelid::regclass::text || '.' || f.attname
+FROM pg_constraint k CROSS JOIN LATERAL unnest(k.conkey, k.confkey) AS pair(own, other)
+  JOIN pg_attribute a ON a.attrelid = k.conrelid AND a.attnum = pair.own
+  LEFT JOIN pg_attribute f ON f.attrelid = k.confrelid AND f.attnum = pair.other
+WHERE k.contype IN ('p', 'f') AND k.conparentid = 0`,
+}
 
 type postgresSession struct {
 	conn      *pgconn.PgConn
 	superuser bool
-	// schema is the address's, if it names one.
-	schema string
+	// searchPath is the address's schema, if it names one.
+	searchPath string
 }
 
 // postgresConfig takes no credential from this process's environment or home folder,
@@ -100,7 +119,7 @@ func openPostgres(ctx context.Context, a *Address, timeout time.Duration) (sessi
 	} else if err != nil {
 		return nil, unreachable(errors.Unwrap(err))
 	}
-	s := &postgresSession{conn: conn, schema: a.url.Query().Get("schema")}
+	s := &postgresSession{conn: conn, searchPath: a.url.Query().Get("schema")}
 	if err := s.begin(ctx, timeout); err != nil {
 		s.close()
 		return nil, err
@@ -126,8 +145,8 @@ func (s *postgresSession) begin(ctx context.Context, timeout time.Duration) erro
 	}
 	setup += fmt.Sprintf(`SET TRANSACTION READ ONLY; SET LOCAL statement_timeout = %d; SET LOCAL DateStyle = ISO;
 		SET LOCAL standard_conforming_strings = on; SET LOCAL cursor_tuple_fraction = 1`, timeout.Milliseconds())
-	if s.schema != "" {
-		setup += `; SET LOCAL search_path = "` + strings.ReplaceAll(s.schema, `"`, `""`) + `", public`
+	if s.searchPath != "" {
+		setup += `; SET LOCAL search_path = "` + strings.ReplaceAll(s.searchPath, `"`, `""`) + `", public`
 	}
 	err = s.conn.Exec(ctx, setup).Close()
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok && s.superuser {
@@ -183,7 +202,7 @@ func (s *postgresSession) query(ctx context.Context, statement string, args []an
 		for i, cell := range cells[:min(len(cells), len(row))] {
 			row[i] = postgresValue(cell, shape.Fields[i].DataTypeOID, moneyScale)
 		}
-		if err := out.add(row); err != nil || out.size > maxResult {
+		if err := out.add(row); err != nil || out.size > out.room {
 			// The rest is not wanted, and closing the reader would wait for it.
 			_ = s.conn.Conn().Close()
 			_, _ = reader.Close()
@@ -312,10 +331,15 @@ func postgresError(err error) error {
 	return unreachable(err)
 }
 
-func (s *postgresSession) tables(ctx context.Context) ([]Table, error) {
-	out := newCollector(maxSchemaColumns)
-	err := s.query(ctx, postgresColumns, nil, out)
-	return groupColumns(out.Rows), err
+func (s *postgresSession) schema(ctx context.Context) (*Schema, error) {
+	return postgresSchema.read(func(statement string) ([][]any, bool, error) {
+		rows, cut, err := readerOf(ctx, s)(statement)
+		if err != nil || cut {
+			return rows, cut, err
+		}
+		// The next statement's cursor has the same name.
+		return rows, false, postgresError(s.conn.Exec(ctx, "CLOSE belfry").Close())
+	})
 }
 
 // close rolls back by leaving. If ctx ended during a query, the driver has already sent a cancel request.

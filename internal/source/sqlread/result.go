@@ -14,30 +14,20 @@ import (
 	"belfry/internal/table"
 )
 
-// Table is a table or a view. Its name is written as a query needs it, quoted where it must be.
-type Table struct {
-	Name    string
-	Columns []Column
-}
-
-// Column is a column's name and its type in the database's words.
-type Column struct{ Name, Type string }
-
-// maxSchemaColumns bounds what is read of a schema.
-const maxSchemaColumns = 20_000
-
 var errLargeValue = apperr.Limit("sql", "a row is too large; the limit is %d MiB for a value", maxValue>>20)
 
 // collector gathers rows until a limit is reached.
 type collector struct {
 	Result
 	limit, size int
+	// room is the size at which the result is cut.
+	room int
 	// packer, with a limit of whole, takes the rows in place of Rows.
 	packer *table.Packer
 }
 
 func newCollector(limit int) *collector {
-	return &collector{limit: limit, Result: Result{Rows: [][]any{}}}
+	return &collector{limit: limit, room: maxResult, Result: Result{Rows: [][]any{}}}
 }
 
 func (c *collector) start(columns []string) error {
@@ -64,10 +54,10 @@ func (c *collector) add(row []any) error {
 	if c.packer != nil {
 		// A size past the limit stops the reading.
 		c.Truncated = !c.packer.Add(row)
-		c.size = lo.Ternary(c.Truncated, maxResult+1, 0)
+		c.size = lo.Ternary(c.Truncated, c.room+1, 0)
 		return nil
 	}
-	c.Truncated = len(c.Rows) == c.limit || c.size > maxResult
+	c.Truncated = len(c.Rows) == c.limit || c.size > c.room
 	if !c.Truncated {
 		c.Rows = append(c.Rows, row)
 	}
@@ -112,19 +102,6 @@ func number(text string) any {
 		return f
 	}
 	return text
-}
-
-// groupColumns turns rows of table, column and type into tables.
-func groupColumns(found [][]any) []Table {
-	var tables []Table
-	for _, row := range found {
-		if name := fmt.Sprint(row[0]); len(tables) == 0 || tables[len(tables)-1].Name != name {
-			tables = append(tables, Table{Name: name})
-		}
-		last := &tables[len(tables)-1]
-		last.Columns = append(last.Columns, Column{Name: fmt.Sprint(row[1]), Type: fmt.Sprint(row[2])})
-	}
-	return tables
 }
 
 // Quote writes a name as an engine's SQL needs it: bare when it is a plain word, else in quotes.

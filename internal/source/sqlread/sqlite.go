@@ -152,27 +152,4 @@ func sqliteError(err error) error {
 	return apperr.Invalid("sql", "%v", err)
 }
 
-func (s *sqliteSession) tables(ctx context.Context) ([]Table, error) {
-	names := newCollector(maxSchemaColumns)
-	err := s.query(ctx, `SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite\_%' ESCAPE '\' ORDER BY name`, nil, names)
-	if err != nil {
-		return nil, err
-	}
-	var tables []Table
-	for _, row := range names.Rows {
-		columns := newCollector(maxSchemaColumns)
-		// A broken view, or a table of an extension, is left out; the others can still be read.
-		if s.query(ctx, "SELECT ?1, name, type FROM pragma_table_xinfo(?1) WHERE hidden <> 1", row, columns) == nil {
-			tables = append(tables, groupColumns(columns.Rows)...)
-		}
-	}
-	for i := range tables {
-		tables[i].Name = Quote(SQLite, tables[i].Name)
-	}
-	if err := ctx.Err(); err != nil {
-		return nil, fmt.Errorf("read the schema: %w", err)
-	}
-	return tables, nil
-}
-
 func (s *sqliteSession) close() { _ = s.conn.Close() }

@@ -112,7 +112,7 @@ var errOwnDatabase = refused("this is Belfry's own database, or a copy of it")
 type session interface {
 	// query passes the rows to out until it has enough.
 	query(ctx context.Context, statement string, args []any, out *collector) error
-	tables(ctx context.Context) ([]Table, error)
+	schema(ctx context.Context) (*Schema, error)
 	close()
 }
 
@@ -147,15 +147,6 @@ func (a *Address) Query(ctx context.Context, q Query) (*Result, error) {
 		return nil, err
 	}
 	return out.result(), nil
-}
-
-// Tables reads the tables and views that the account may read, by name.
-func (a *Address) Tables(ctx context.Context) (tables []Table, err error) {
-	err = a.use(ctx, DefaultTimeout, func(ctx context.Context, s session) error {
-		tables, err = s.tables(ctx)
-		return err
-	})
-	return tables, err
 }
 
 // Check connects, and reads nothing.

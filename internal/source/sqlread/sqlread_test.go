@@ -73,6 +73,7 @@ func TestEngines(t *testing.T) {
 			a, err := Parse(s.url, Server)
 			require.NoError(t, err)
 			t.Run("reads", func(t *testing.T) { testReads(t, a) })
+			t.Run("tells its schema", func(t *testing.T) { testSchemaHasMeaning(t, a, s) })
 			t.Run("takes parameters anywhere", func(t *testing.T) { testParameters(t, a) })
 			t.Run("compares with UTC", func(t *testing.T) { testUTC(t, s) })
 			t.Run("cannot write", func(t *testing.T) { testCannotWrite(t, a, s, e) })
@@ -118,11 +119,13 @@ func testReads(t *testing.T, a *Address) {
 	assert.ErrorContains(t, err, "amont")
 	assert.True(t, apperr.Is(err, apperr.CodeInvalid))
 
-	tables, err := a.Tables(t.Context())
+	schema, err := a.Schema(t.Context())
 	require.NoError(t, err)
+	assert.NotEmpty(t, schema.Zone)
+	tables := schema.Tables
 	require.Len(t, tables, 1)
 	assert.Equal(t, "sales", tables[0].Name)
-	assert.Equal(t, Column{"day", "date"}, tables[0].Columns[1])
+	assert.Equal(t, Column{Name: "day", Type: "date"}, tables[0].Columns[1])
 }
 
 // testCannotWrite goes past the checks on the text: the database itself must refuse.

@@ -1,0 +1,2 @@
+-- +goose Up
+ALTER TABLE "databases" ADD COLUMN "tables" jsonb NULL, ADD COLUMN "notes" json NULL;
