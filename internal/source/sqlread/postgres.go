@@ -56,7 +56,7 @@ var postgresSchema = schemaQueries{
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE ` + postgresListed + ` ORDER BY 1`,
 	columns: `WITH enums AS (SELECT enumtypid, string_agg(quote_literal(enumlabel), ', ' ORDER BY enumsortorder) AS labels FROM pg_enum GROUP BY 1),
 checks AS (SELECT conrelid, conkey[1] AS attnum,
-    min(regexp_replace(substring(pg_get_constraintdef(oid) FROM '= ANY \(+ARRAY\[(.*?)\]'), '::[a-z ]+', '', 'g')) AS labels
+    min(regexp_replace(substring(pg_get_constraintdef(oid) FROM '= ANY \(+ARRAY\[([^]]*)'), '::[a-z ]+', '', 'g')) AS labels
   FROM pg_constraint WHERE contype = 'c' AND cardinality(conkey) = 1 GROUP BY 1, 2)
 SELECT c.oid::regclass::text, a.attname, format_type(a.atttypid, a.atttypmod), d.description, coalesce(e.labels, k.labels)
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_attribute a ON a.attrelid = c.oid
