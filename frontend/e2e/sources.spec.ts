@@ -35,7 +35,7 @@ test("an import asks about unclear amounts and a second table, and replaces noth
   await page.goto("/databases");
   await press(page, "Upload a file");
   await chooseFiles(dialog, file);
-  const split = dialog.getByLabel("What stands below empty rows");
+  const split = dialog.getByLabel("What follows empty rows or new column names");
   await expect(split).toHaveAccessibleDescription(/Line 6 follows empty rows/);
   await split.selectOption("Is another table");
   const amount = dialog.getByLabel("The column amount holds");

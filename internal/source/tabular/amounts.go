@@ -35,6 +35,14 @@ var (
 	band = regexp.MustCompile(`\d\D{0,3}([-–~]| to | bis ) ?\D?\d`)
 	// clothingSize stands among numbers that are sizes too.
 	clothingSize = regexp.MustCompile(`^(\d?X{0,3}[SL]|M)$`)
+	// timeLike could be a day, a month or a time of day, as 14.03, 2026.03 and 8.30 could.
+	timeLike = regexp.MustCompile(`^(\d\d?|(19|20)\d\d)\.\d\d($|\D)`)
+	// amountInWords is spelled out, or says that it is the same as the one above.
+	amountInWords = regexp.MustCompile(`(?i)^(?:[〃″"”„'’ -]*[〃″"”„'’][〃″"”„'’ -]*|ditto\.?|dito\.?|dt?o\.|desgl\.|idem|same|(?:same as|as|see) above|s\. ?o\.|(?:wie|siehe) oben|상동|동상|동일|위와 ?(?:같음|동일)|` +
+		`(?:일?금 ?)?[일이삼사오육칠팔구 ]*[십백천만억조][일이삼사오육칠팔구십백천만억조 ]*원? ?정?|` +
+		`(?:(?:a|and|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|[a-z]{3,5}teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million)\b[ -]?){2,}(?:dollars?|euros?|pounds?)?|` +
+		`(?:one|two|three|four|five|six|seven|eight|nine|ten|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand)(?: dollars?| euros?| pounds?)?|` +
+		`(?:(?:eins?|zwei|drei|vier|fünf|sechs?|sieb(?:en)?|acht|neun|zehn|elf|zwölf|zwan|zig|ßig|und|hundert|tausend) ?)+(?:euro)?)$`)
 	placeholders = []string{"tbd", "tba", "tbc", "pending", "open", "unknown", "missing", "offen", "unbekannt", "ausstehend", "fehlt", "미정", "없음", "대기", "보류"}
 )
 
@@ -64,6 +72,8 @@ type amountSigns struct {
 	marked, priced int
 	// cents have two decimal places, and large three digits or more before them.
 	cents, large int
+	// timeLike are those with cents that could be days or times.
+	timeLike int
 	// scaled have a word for thousands or more, sided the side of an account, and lettered a currency in letters.
 	// unread are those of them that are no number until the person says so.
 	scaled, sided, lettered, unread int
@@ -82,7 +92,7 @@ func (a *amountSigns) observe(line int, cell string, numbers [len(marks)]number)
 		n = numbers[1]
 	}
 	if !n.ok && !strings.ContainsFunc(cell, unicode.IsDigit) {
-		a.observeWord(cell)
+		a.observeWord(line, cell)
 		return
 	}
 	a.numeric++
@@ -110,6 +120,10 @@ func (a *amountSigns) observe(line int, cell string, numbers [len(marks)]number)
 	}
 	if hasCents(cell) {
 		a.cents++
+		// One that is no time settles the matter, so the pattern is spared the rest.
+		if a.timeLike == a.cents-1 && timeLike.MatchString(cell) {
+			a.timeLike++
+		}
 	}
 	if math.Abs(n.value) >= 100 {
 		a.large++
@@ -168,12 +182,19 @@ func (a *amountSigns) observeAffix(cell string, isNumber bool) {
 	}
 }
 
-func (a *amountSigns) observeWord(cell string) {
+func (a *amountSigns) observeWord(line int, cell string) {
 	if isPlaceholder(cell) {
 		a.placeholders++
 	}
 	if len(a.words) <= maxWords && !slices.Contains(a.words, cell) {
 		a.words = append(a.words, strings.Clone(cell))
+	}
+	// Stored as empty, such a word would be missing from the sum. A column of many words and no numbers is text anyway.
+	mayMatter := a.numeric > 0 || len(a.words) <= maxWords
+	if mayMatter && a.garbled[0].line*a.garbled[1].line == 0 && amountInWords.MatchString(cell) {
+		for i := range marks {
+			a.garbled[i].keep(line, cell)
+		}
 	}
 }
 

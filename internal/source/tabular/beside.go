@@ -10,7 +10,6 @@ import (
 // between is the part of a sheet from one column up to another, counted from 0.
 func (s sheet) between(first, end int) sheet {
 	all := s.rows
-	s.gapless = false
 	s.stored = s.stored[min(first, len(s.stored)):min(end, len(s.stored))]
 	s.rows = func(f func(int, []string) error) error {
 		return all(func(line int, cells []string) error {

@@ -99,6 +99,7 @@ type column struct {
 	values, missing, booleans int
 	numbers, dates            choice
 	signs                     amountSigns
+	groups                    groupMarks
 	// code is the first value that looks like a code.
 	code example
 	// otherUnit is the first number whose unit differs from unit.
@@ -127,8 +128,10 @@ type column struct {
 	readAs Reading
 	// dropsMisfits stores a value that is no number as empty, and not as text.
 	dropsMisfits bool
-	mark         DecimalMark
-	order        DateOrder
+	// onlyThousands reads both marks as those of thousands.
+	onlyThousands bool
+	mark          DecimalMark
+	order         DateOrder
 }
 
 func newColumn(name string, first bool, readAs Reading) *column {
@@ -185,7 +188,17 @@ func (c *column) mixesMarks() bool { return c.proves[0].line > 0 && c.proves[1].
 
 // showsMark reports whether the column's decimal mark can be trusted for other columns. Positions such as 1.1 have none.
 func (c *column) showsMark() bool {
-	return !c.namedCode && !c.mixesMarks() && (c.namedAmounts || c.signs.priced > 0 || c.signs.cents*2 > c.signs.marked)
+	if c.namedCode || c.mixesMarks() || c.mayBeTimes() || c.groups.mix() {
+		return false
+	}
+	return c.namedAmounts || c.signs.priced > 0 || c.signs.cents*2 > c.signs.marked
+}
+
+// mayBeTimes reports whether the column's only fractions could be days, months or times of day, such as 14.03 and 8.30.
+// In a German bank statement, Wert is the value date.
+func (c *column) mayBeTimes() bool {
+	isAmounts := c.signs.priced > 0 || c.namedAmounts && !c.namedDate && c.Name != "wert"
+	return !isAmounts && c.signs.timeLike > 0 && c.signs.timeLike == c.signs.cents
 }
 
 // observe learns from a cell, and returns what it was read as.
@@ -242,6 +255,7 @@ func (c *column) observeNumber(line int, cell string, numbers [len(marks)]number
 	if c.readAs.isNumeric() && c.spelledOut.line == 0 && (numbers[0].ok || numbers[1].ok) && !isNumber(cell) {
 		c.spelledOut.keep(line, cell)
 	}
+	c.groups.observe(line, cell, numbers)
 	for i := range marks {
 		if numbers[i].ok && !numbers[1-i].ok {
 			c.proves[i].keep(line, cell)
@@ -328,14 +342,14 @@ func (c *column) settleNumbers(way int) (notes []i18n.Text) {
 	c.dropsMisfits = c.holdsAmounts()
 	c.mark = marks[way]
 	c.Type = typeInteger
-	if r.fine {
+	if r.fine && !c.onlyThousands {
 		c.Type = typeReal
 	}
 	if text := c.proves[1-way].text; text != "" && c.readAs.isNumeric() {
 		notes = append(notes, i18n.Say("Column %s: %q was read as %s.", c.Name, text, shown(c.readAs.parse(text, c.mark.other()).value)))
 	}
 	for _, text := range lo.Uniq([]string{c.numbers.conflict(c.markWays()).text, c.spelledOut.text}) {
-		if n := c.readAs.parse(text, c.mark); n.ok {
+		if n := c.readAs.parse(text, c.markOf(text)); n.ok {
 			notes = append(notes, i18n.Say("Column %s: %q was read as %s.", c.Name, text, shown(n.value)))
 		}
 	}
@@ -427,9 +441,9 @@ func (c *column) convert(r row, at int) any {
 	case typeBoolean:
 		return strings.EqualFold(cell, "true")
 	case typeInteger, typeReal:
-		n := c.readAs.parseCell(r, at, c.mark)
+		n := c.readAs.parseCell(r, at, c.markOf(cell))
 		if !n.ok && c.readAs.isNumeric() {
-			n = c.readAs.parseCell(r, at, c.mark.other())
+			n = c.readAs.parseCell(r, at, c.markOf(cell).other())
 		}
 		switch {
 		case n.ok && c.Type == typeInteger:

@@ -128,6 +128,8 @@ type layout struct {
 	width int
 	// padded is how many cells the file writes for a row, with the empty ones at its end.
 	padded int
+	// shortRows has the numbers of cells with which rows end early, if an amount without its quotes could pass for the next cell.
+	shortRows []int
 	// after is the last line above the data, and until the first one below it, or 0.
 	after, until int
 	// units is the line of units below the names, or 0.
@@ -155,6 +157,7 @@ func headedBy(header row, below []row) layout {
 			l.padded = r.written
 		}
 	}
+	l.shortRows = shortRows(below, l.width)
 	return l
 }
 
@@ -328,6 +331,9 @@ func checkHeader(header row, below []row) error {
 	if slices.ContainsFunc(first, func(r row) bool { return looksLikeData(header, r) }) {
 		return surelyData{question}
 	}
+	if awaitsAmounts(header, first) {
+		return question
+	}
 	for i, cell := range header.cells {
 		aboveNumbers := slices.ContainsFunc(first, func(r row) bool { return isNumber(r.cell(i)) })
 		if year.MatchString(cell) && aboveNumbers && !namesYears(header) {
@@ -335,6 +341,15 @@ func checkHeader(header row, below []row) error {
 		}
 	}
 	return nil
+}
+
+// awaitsAmounts reports whether a first row has nothing but words such as TBD above the values of the rows below it.
+func awaitsAmounts(header row, below []row) bool {
+	if slices.ContainsFunc(header.cells, saysAmounts) {
+		return false
+	}
+	standsForNumbers := func(r row) bool { return headsValuesOf(header, r) }
+	return slices.ContainsFunc(below, standsForNumbers) && lo.EveryBy(below, func(r row) bool { return awaitsValues(header, r) })
 }
 
 // hasBetterNames reports whether a row has words above all the values of the next, and more signs of column names than the header.
@@ -493,10 +508,16 @@ func (l *layout) checkWidth(s sheet, r row) error {
 	if len(r.cells) > maxColumns {
 		return tooWide(r.line, len(r.cells))
 	}
-	if r.written <= l.width || s.separator == 0 {
+	if s.separator == 0 {
 		return nil
 	}
 	_, keep := l.keep[r.line]
+	if r.written <= l.width && (keep || l.keepAll) {
+		return nil
+	}
+	if r.written <= l.width {
+		return l.checkSeparators(s.separator, r)
+	}
 	isCut := s.separator == ',' && r.written > l.padded && hasCutAmount(r) && !keep && !l.keepAll
 	if len(r.cells) <= len(l.labels) && !isCut {
 		return nil

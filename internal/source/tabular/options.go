@@ -78,7 +78,7 @@ type SheetOptions struct {
 	OnConflict Conflict
 	// Columns are by their names in the table.
 	Columns map[string]Reading
-	// Split says whether what stands below empty rows is another table. When nil it is found, or asked.
+	// Split says whether what follows empty rows or new column names is another table. When nil it is found, or asked.
 	Split *bool
 	// SideBySide says whether what stands to the right of an empty column is another table.
 	SideBySide *bool

@@ -166,11 +166,16 @@ func (p *plan) settle(opts SheetOptions) error {
 			p.columns[i] = nil
 			continue
 		}
+		if err := c.settleGroups(opts.DecimalMark); err != nil {
+			return err
+		}
 		if err := c.question(); err != nil {
 			return err
 		}
 		ways := []int{0}
-		if c.isNumbers() {
+		if c.onlyThousands {
+			ways = c.numbers.best()
+		} else if c.isNumbers() {
 			ways = narrow(c.markWays(), []int{slices.Index(marks[:], opts.DecimalMark)})
 			if !c.mixesMarks() {
 				ways = narrow(ways, agreedMarks, p.sheet.impliedMark(c.numbers.differ[0][1].text))
@@ -192,7 +197,24 @@ func (p *plan) settle(opts SheetOptions) error {
 	}
 	p.noteGroupLabels()
 	p.noteSparseRows()
+	p.noteStrayNames()
 	return nil
+}
+
+// noteStrayNames points out what stands beside the column names and heads nothing, such as a total.
+func (p *plan) noteStrayNames() {
+	var stray []string
+	isApart := false
+	for i, c := range p.columns {
+		isApart = isApart || c == nil && i > 0
+		name := p.layout.name(i)
+		if c != nil && c.values+c.missing == 0 && (isApart || isNumber(name) && !year.MatchString(name)) {
+			stray = append(stray, fmt.Sprintf("%.40q", name))
+		}
+	}
+	if len(stray) > 0 {
+		p.table.Notes = append(p.table.Notes, i18n.Say("These stand beside the column names with nothing below them, and became empty columns: %s.", strings.Join(stray, ", ")))
+	}
 }
 
 // noteSparseRows points out headings and formulas that were filled down, which count as rows. The last rows have a note of their own.

@@ -48,7 +48,7 @@ func (s sheet) before(end int) sheet {
 
 // nextTable returns the line at which another table starts below the one that l describes, or 0.
 func nextTable(ctx context.Context, s sheet, l layout, split *bool) (int, error) {
-	if s.gapless || split != nil && !*split {
+	if split != nil && !*split {
 		return 0, nil
 	}
 	top := max(l.after, l.units)
@@ -74,19 +74,24 @@ func nextTable(ctx context.Context, s sheet, l layout, split *bool) (int, error)
 	if found == sameTable {
 		return 0, nil
 	}
+	if found == newNames && split == nil {
+		return 0, apperr.Invalid("split", "line %d looks like new column names, and may belong to the table above or start another; say which", f.start)
+	}
 	if found == mayBeAnother && split == nil {
 		return 0, apperr.Invalid("split", "line %d follows empty rows, and may belong to the table above or start another; say which", f.start)
 	}
 	return f.start, nil
 }
 
-// boundary is what empty rows turn out to be.
+// boundary is what empty rows, or a row of words, turn out to be.
 type boundary int
 
 const (
 	sameTable boundary = iota
 	mayBeAnother
 	anotherTable
+	// newNames may start another table with no empty row above them.
+	newNames
 )
 
 // splitter goes down a table's rows, and judges what follows each run of empty ones.
@@ -103,11 +108,18 @@ type splitter struct {
 	gap, start int
 	// heading are the rows without values from start on.
 	heading []row
+	// renamed is the line of the last row, if that looks like other column names.
+	renamed int
 }
 
 func (f *splitter) add(r row) boundary {
 	gap := max(0, r.line-f.nextLine)
 	f.nextLine = r.lastLine() + 1
+	if f.renamed > 0 && r.hasValues() {
+		f.start = f.renamed
+		return newNames
+	}
+	f.renamed = 0
 	if f.rows == 0 {
 		f.spacing = gap
 		f.sectioned = len(r.cells) == 1
@@ -126,6 +138,9 @@ func (f *splitter) add(r row) boundary {
 		if found != sameTable {
 			return found
 		}
+	}
+	if f.gap == 0 && f.renames(r) {
+		f.renamed = r.line
 	}
 	f.heading, f.gap = nil, 0
 	f.rows++
@@ -149,6 +164,24 @@ func (f *splitter) mayHead(r row) bool {
 		}
 	}
 	return true
+}
+
+// renames reports whether a row has words where the numbers stand, and among its cells a column's name or one such as Costs.
+// A row that only repeats the names starts the next page of the same table.
+func (f *splitter) renames(r row) bool {
+	if !f.mayHead(r) || !isNames(r) || slices.Equal(r.cells, f.names) {
+		return false
+	}
+	replacesNumbers, hasName := false, false
+	for i, cell := range r.cells {
+		if cell == "" {
+			continue
+		}
+		replacesNumbers = replacesNumbers || f.numeric[i]
+		isKnown := slices.ContainsFunc(f.names, func(name string) bool { return strings.EqualFold(name, cell) })
+		hasName = hasName || isKnown || f.numeric[i] && !hasDigit(cell) && !strings.Contains(cell, " ") && saysAmounts(cell)
+	}
+	return replacesNumbers && hasName
 }
 
 func inRunOfYears(r row, i int) bool {

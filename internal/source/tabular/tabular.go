@@ -63,8 +63,6 @@ type sheet struct {
 	rows func(f func(line int, cells []string) error) error
 	// secondary says that an earlier sheet has a table.
 	secondary bool
-	// gapless says that the sheet is known to have no empty row between two others.
-	gapless bool
 	// hiddenLines are in order.
 	hiddenLines []int
 	// stored is by column, and only for a workbook.

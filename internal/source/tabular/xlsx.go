@@ -44,7 +44,7 @@ func openWorkbook(path, name string, withHidden bool) ([]sheet, func(), error) {
 		rows := func(f func(int, []string) error) error { return sheetRows(book, title, parts[title], f) }
 		sheets = append(sheets, sheet{
 			name: unique(taken, table), title: title, rows: rows, notes: parts[title].notes(),
-			gapless: parts[title].gapless(), hiddenLines: parts[title].hiddenLines, stored: parts[title].stored,
+			hiddenLines: parts[title].hiddenLines, stored: parts[title].stored,
 		})
 	}
 	if len(hidden) > 0 && len(sheets) > 0 {

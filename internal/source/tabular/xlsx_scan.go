@@ -34,11 +34,9 @@ type sheetPart struct {
 	stored  []storedNumbers
 	// column is the cell that the scan is in, from 1.
 	column int
-	// line is the row that the scan is in. filled counts the rows with a value, from firstFilled to lastFilled.
-	line, filled, firstFilled, lastFilled int
+	// line is the row that the scan is in.
+	line int
 }
-
-func (p sheetPart) gapless() bool { return p.filled == p.lastFilled-p.firstFilled+1 }
 
 type merge struct {
 	column, lastLine int
@@ -140,8 +138,6 @@ func scanSheet(archive fs.FS, name string, formats []numberFormat) (part sheetPa
 			awaitsValue = false
 		case "col":
 			part.addColumns(tag)
-		case "is":
-			part.addValue()
 		case "row":
 			if !closing {
 				part.addRow(tag)
@@ -151,7 +147,6 @@ func scanSheet(archive fs.FS, name string, formats []numberFormat) (part sheetPa
 			awaitsValue = true
 		case "v":
 			if !closing && !bytes.HasSuffix(tag, []byte("><")) {
-				part.addValue()
 				part.addNumber(cell, tag)
 			}
 			// A formula that gives text may give an empty one.
@@ -212,14 +207,6 @@ func (p *sheetPart) addNumber(cell, value []byte) {
 	style := max(atoi(string(textOf(cell, ` s="`))), 0)
 	digits := value[bytes.IndexByte(value, '>')+1 : len(value)-1]
 	p.stored[p.column-1].add(storedNumber{line: int32(p.line), style: int32(style)}, digits)
-}
-
-func (p *sheetPart) addValue() {
-	if p.lastFilled < p.line {
-		p.filled++
-		p.firstFilled = cmp.Or(p.firstFilled, p.line)
-		p.lastFilled = p.line
-	}
 }
 
 // addColumns passes over a hidden range that reaches past the widest table, which only hides the unused rest of a sheet.

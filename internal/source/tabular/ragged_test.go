@@ -1,0 +1,69 @@
+package tabular
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"belfry/internal/i18n"
+)
+
+func TestDaysAndTimesSetNoDecimalMark(t *testing.T) {
+	t.Parallel()
+	for _, content := range []string{
+		"Datum;Kunde;Betrag|14.03;Nord;1.200|15.03;Süd;2.350", "Uhrzeit;Kunde;Betrag|8.30;Nord;1.200|9.15;Süd;2.350",
+		"Wert;Kunde;Betrag|14.03;Nord;1.200|15.03;Süd;2.350", "Beginn;Betrag|8.30 Uhr;1.200|9.15 Uhr;2.350",
+	} {
+		_, err := sumsOf(t, content, SheetOptions{})
+		require.ErrorContains(t, err, "decimal mark", content)
+		got, err := sumsOf(t, content, SheetOptions{DecimalMark: Comma})
+		require.NoError(t, err, content)
+		assert.Contains(t, got, "3550", content)
+	}
+}
+
+func TestNewColumnNamesWithNoEmptyRowAboveThem(t *testing.T) {
+	t.Parallel()
+	checkSheets(t, []sheetCase{
+		{"Date,Debit,Credit|2026-01-05,100.50,|2026-01-06,,200.00|Date,Credit,Debit|2026-02-05,300.00,|2026-02-06,,50.00", split, "100.5 200 / 300 50"},
+		{"Region,Revenue|N,1010|S,2040|Region,Costs|N,800|S,1500", split, "3050 / 2300"},
+		{"Einnahmen,Betrag|Gehalt,3200|Miete,640|Ausgaben,Betrag|Strom,120|Auto,410", split, "3840 / 530"},
+		{"지점,매출|강남,1010|부산,2040|품목,비용|종이,800|잉크,1500", split, "3050 / 2300"},
+		{"Region,Revenue|N,1010|S,2040|Region,Revenue|E,800|W,1500", unasked, "5350"},
+	})
+}
+
+func TestARowThatIsDividedInTheWrongPlacesIsRefused(t *testing.T) {
+	t.Parallel()
+	for content, want := range map[string]string{
+		"Date,Text,Debit,Credit|2026-01-05,Rent,900.00|2026-01-06,Laptop,1,200.00|2026-01-07,Pay,,2100.00": `"1,200.00" may be one amount`,
+		"Item;Amount|A;100.50|B;200.25|C,300.00|D;15.00":                                                   "line 4 separates",
+		"Item,Amount|A,100.50|B,200.25|D,15.00|C;300.00":                                                   "line 5 separates",
+	} {
+		_, err := sumsOf(t, content, SheetOptions{})
+		assert.ErrorContains(t, err, want, content)
+	}
+	checkSheets(t, []sheetCase{{"Item,Qty,Price|A,1,200.00|B,2,9.50|C,4", unasked, "7 209.5"}})
+}
+
+func TestWhatMayStandForAnAmountIsAskedAbout(t *testing.T) {
+	t.Parallel()
+	cases := []sheetCase{
+		{`품목,금액|사과,"12,000"|배,8.000|귤,"5,000"`, readAs("금액", AsNumbers), "25000"},
+		{"Posten;Betrag|A;12.000|B;8,000|C;1.500.000", readAs("betrag", AsNumbers), "1520000"},
+		{`Item,Amount|A,"1,200.50"|B,8.125`, unasked, "1208.625"},
+		{"Rent,TBD|Power,n/a|Gas,80.50|Water,30.00", headerRow(0), "110.5"},
+	}
+	for _, word := range []string{"오만원", "상동", "〃", "ditto", "dto.", "two hundred", "fünfzig Euro"} {
+		cases = append(cases, sheetCase{"Item,Amount|A,120|B," + word + "|C,210|D,17", readAs("amount", AsNumbers), "347"})
+	}
+	checkSheets(t, cases)
+}
+
+func TestATotalBesideTheColumnNamesIsPointedOut(t *testing.T) {
+	t.Parallel()
+	tables, _, err := load(t, "Date,Item,Amount,,Total,350.5\n2026-01-05,A,100.50\n2026-01-06,B,250.00\n", Options{})
+	require.NoError(t, err)
+	assert.Contains(t, i18n.Join(tables[0].Notes, " ").String(), `empty columns: "Total", "350.5"`)
+}
