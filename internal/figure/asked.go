@@ -3,6 +3,7 @@ package figure
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -29,6 +30,15 @@ func (s *Source) period() period {
 	from, _ := asDate(slices.Min(days))
 	to, _ := asDate(slices.Max(days))
 	return period{from, to}
+}
+
+// lastLimit finds the most rows that a query asks for.
+var lastLimit = regexp.MustCompile(`(?i)\b(?:limit (?:\d+ ?, ?)?|fetch (?:first|next) )\s*(\d+)(?:\s+offset \d+|\s+rows? only)?[\s;]*$`)
+
+// isAtLimit reports whether the table has just as many rows as its query allows, so that there may be more.
+func (t *table) isAtLimit() bool {
+	match := lastLimit.FindStringSubmatch(t.source.Query)
+	return match != nil && match[1] == strconv.Itoa(len(t.rows))
 }
 
 // Filter says that a query's rows are of certain names, as store IN ('North', 'South') does.

@@ -33,7 +33,7 @@ func (t *tracer) findingOf(p *proof, st *statement, namings []*naming) *finding 
 		f.objection = lo.CoalesceOrEmpty(t.otherChange(p, st, placingOf), st.otherWay(f.rise))
 		if len(lo.UniqBy(p.cells, func(c *cell) *table { return c.column.table })) == 1 {
 			place := placingOf(p.cells[0])
-			f.objection = lo.CoalesceOrEmpty(place.otherSubject(p.cells), place.otherParts(p.cells), f.objection)
+			f.objection = lo.CoalesceOrEmpty(place.otherSubject(p.cells), place.otherParts(p.cells), f.objection, place.otherScope(p))
 		}
 		if p.isAggregate() || st.change.has(rises|falls) && len(p.cells) == 2 {
 			f.objection = lo.CoalesceOrEmpty(f.objection, placingOf(p.cells[0]).otherMember(p.cells))

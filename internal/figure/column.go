@@ -55,7 +55,7 @@ var wordStart = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
 func newColumn(t *table, name string) *column {
 	spaced := wordStart.ReplaceAllString(name, "$1 $2")
 	c := &column{table: t, place: len(t.columns), name: name, stems: stemsOf(spaced), cues: cuesIn(spaced), whole: true}
-	if dates := datesIn(strings.ReplaceAll(name, "_", " "), time.Time{}); len(dates) > 0 && !c.isChange() {
+	if dates := datesIn(strings.ReplaceAll(name, "_", " "), time.Time{}); len(dates) > 0 && !dates[0].slashed && !c.isChange() {
 		c.when = dates[0].period
 	}
 	return c
@@ -89,7 +89,7 @@ func (c *column) guessUnit() unit {
 	switch {
 	case source.Calculation != "":
 		return anyUnit
-	case c.whole && (timeName.MatchString(key) || (idName.MatchString(key) || columntable.IsLabel(c.name, nil, 0)) && !c.table.byHand):
+	case c.whole && (timeName.MatchString(key) || c.isNamedAsID()):
 		return identifier
 	case percentName.MatchString(key) && !c.table.byHand:
 		return percentage
@@ -105,6 +105,15 @@ func (c *column) guessUnit() unit {
 		return amount
 	}
 	return anyUnit
+}
+
+// isNamedAsID reports whether the column's name is that of IDs. In a table that a person made, "Number" or "Store" may head counts.
+func (c *column) isNamedAsID() bool {
+	key := c.key()
+	if c.table.byHand && !c.table.source.Tabular {
+		return key == "id" || strings.HasSuffix(key, "_id")
+	}
+	return idName.MatchString(key) || columntable.IsLabel(c.name, nil, 0)
 }
 
 var countedAs = regexp.MustCompile(`(?i)(?:select|,)\s*count\s*\([^()]*\)\s+(?:as\s+)?["\x60]?([\pL\d_]+)`)

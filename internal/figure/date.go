@@ -87,8 +87,10 @@ type mention struct {
 	span
 	period period
 	label  *label
-	// relative marks "today" and "yesterday". They may mean the data's last day, and are loose if the data has nothing for the day itself.
-	relative, isLoose bool
+	// relative marks words such as "today" and "yesterday", and slashed a date such as 12/29.
+	relative, slashed bool
+	// isLoose says that it may mean something else, and so binds no figure.
+	isLoose bool
 }
 
 const (
@@ -104,6 +106,7 @@ const (
 var dateForm = regexp.MustCompile(strings.Join([]string{
 	`\b` + yearForm + `(?:[-/]|\. ?)(?P<month>\d\d?)(?:[-/]|\. ?)` + dayForm,
 	`\b` + yearForm + `-(?P<month>0[1-9]|1[0-2])\b`,
+	`\b(?P<left>\d\d?)/(?P<right>\d\d?)(?:/(?P<year>(?:19|20)?\d\d))?\b`,
 	`(?:` + yearForm + `년 ?)?(?P<month>\d\d?)월(?: ?` + firstDay + dayForm + `일)?`,
 	`\b` + firstDay + dayForm + `\.(?P<month>\d\d?)\.` + yearForm + `?`,
 	`\b` + firstDay + dayForm + `(?:\.|st|nd|rd|th)?[ -](?:of )?` + monthForm + `(?:[.,]?[ -]` + yearForm + `\b)?`,
@@ -111,7 +114,7 @@ var dateForm = regexp.MustCompile(strings.Join([]string{
 	`\b` + monthForm + `(?:[.,]? (?:of )?` + yearForm + `\b)?`,
 	`\b(?:FY ?)?` + yearForm + `\b|\bFY? ?(?P<year>\d\d)\b`,
 	weekdayForm,
-	`(?P<relative>\b(?:[Yy]esterday|[Tt]oday|[Gg]estern|[Hh]eute)\b|어제|오늘)`,
+	`(?P<relative>\b(?:[Dd]ay before yesterday|[Yy]esterday|[Tt]oday|[Gg]estern|[Gg]estrige[mnrs]?|[Vv]orgestern|[Hh]eute|[Hh]eutige[mnrs]?)\b|어제|그저께|오늘)`,
 }, "|"))
 
 var (
@@ -119,7 +122,10 @@ var (
 		{"Jan"}, {"Feb"}, {"Mar", "Mär"}, {"Apr"}, {"May", "Mai"}, {"Jun"}, {"Jul"}, {"Aug"}, {"Sep"}, {"Oct", "Okt"}, {"Nov"}, {"Dec", "Dez"},
 	}
 	weekdayStarts = [][]string{{"Mo", "월"}, {"Tu", "Di", "화"}, {"We", "Mi", "수"}, {"Th", "Do", "목"}, {"Fr", "금"}, {"Sa", "토"}, {"Su", "So", "일"}}
-	yesterdays    = []string{"yesterday", "gestern", "어제"}
+	// daysAgo has the starts of the words for today, yesterday and the day before.
+	daysAgo = [][]string{{"today", "heut", "오늘"}, {"yesterday", "gest", "어제"}, {"day before", "vorgestern", "그저께"}}
+	// noSlashedDate is the start of a text that has a fraction or a score, and no date.
+	noSlashedDate = regexp.MustCompile(`^(?:24/7\b[^/]|\d+/\d+ (?:of|der|des|aller|von|stars|Sterne\w*)\b)`)
 	// untilForm is what stands between the two ends of a period.
 	untilForm = regexp.MustCompile(`^ ?(?:[–~-]|to|through|until|bis(?: zum)?|부터) ?$`)
 	// besideForm is what stands between a weekday and its date.
@@ -137,9 +143,20 @@ func numberOf(text string, names [][]string) int {
 }
 
 // datesIn finds the dates of a text. The two ends of a period are followed by that period. today may be zero.
-func datesIn(text string, today time.Time) (found []mention) {
+// A date such as 1/2 is there twice, once for each order of day and month.
+func datesIn(text string, today time.Time) []mention {
+	found := datesInOrder(text, today, false)
+	if !slices.ContainsFunc(found, func(m mention) bool { return m.slashed }) {
+		return found
+	}
+	found = lo.Uniq(append(found, datesInOrder(text, today, true)...))
+	slices.SortStableFunc(found, func(a, b mention) int { return cmp.Or(a.end-b.end, b.start-a.start) })
+	return found
+}
+
+func datesInOrder(text string, today time.Time, dayFirst bool) (found []mention) {
 	for _, match := range dateForm.FindAllStringSubmatchIndex(text, -1) {
-		m, isDate := readDate(text, match, today)
+		m, isDate := readDate(text, match, today, dayFirst)
 		if !isDate {
 			continue
 		}
@@ -149,7 +166,7 @@ func datesIn(text string, today time.Time) (found []mention) {
 		isWeekday := func(m mention) bool { return m.relative || m.period.from.month+m.period.from.year == 0 }
 		switch {
 		case follows && besideForm.MatchString(between) && isWeekday(last) != isWeekday(m):
-			found[len(found)-1] = mention{span: whole, period: lo.Ternary(isWeekday(m), last.period, m.period)}
+			found[len(found)-1] = mention{span: whole, period: lo.Ternary(isWeekday(m), last.period, m.period), slashed: last.slashed || m.slashed}
 		case follows && (untilForm.MatchString(between) || between == " and " && strings.HasSuffix(strings.ToLower(text[:last.start]), "between ")):
 			found = append(found, m, mention{span: whole, period: through(last.period.from, m.period.to)})
 		default:
@@ -159,7 +176,7 @@ func datesIn(text string, today time.Time) (found []mention) {
 	return found
 }
 
-func readDate(text string, match []int, today time.Time) (mention, bool) {
+func readDate(text string, match []int, today time.Time, dayFirst bool) (mention, bool) {
 	parts := map[string]string{}
 	for i, name := range dateForm.SubexpNames() {
 		if match[2*i] >= 0 {
@@ -173,11 +190,20 @@ func readDate(text string, match []int, today time.Time) (mention, bool) {
 		day:     numberOf(parts["day"], nil),
 		weekday: numberOf(parts["weekday"], weekdayStarts),
 	}
+	if parts["left"] != "" {
+		m.slashed = true
+		d.month, d.day = numberOf(parts["left"], nil), numberOf(parts["right"], nil)
+		if d.month > 12 || dayFirst && d.day <= 12 {
+			d.month, d.day = d.day, d.month
+		}
+	}
 	switch {
+	case m.slashed && (!bothKnown(d.month, d.day) || noSlashedDate.MatchString(text[m.start:])):
+		return m, false
 	case d.month > 12 || d.day > 31 || m.relative && today.IsZero():
 		return m, false
 	case m.relative:
-		d = dateOf(today.AddDate(0, 0, -lo.Count(yesterdays, strings.ToLower(parts["relative"]))))
+		d = dateOf(today.AddDate(0, 0, 1-numberOf(strings.ToLower(parts["relative"]), daysAgo)))
 	case len(parts["year"]) == 2:
 		d.year += 2000
 	case bothKnown(d.year, d.day):
@@ -201,7 +227,7 @@ func asDate(text string) (date, bool) {
 		return date{}, false
 	}
 	dates := datesIn(text, time.Time{})
-	if len(dates) != 1 || dates[0].start > 0 || strings.Trim(text[dates[0].end:], "0123456789:.,()년 ") != "" {
+	if len(dates) != 1 || dates[0].slashed || dates[0].start > 0 || strings.Trim(text[dates[0].end:], "0123456789:.,()년 ") != "" {
 		return date{}, false
 	}
 	return dates[0].period.from, true

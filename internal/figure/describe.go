@@ -20,7 +20,9 @@ func describe(o outcome) *Figure {
 		f.Lead = o.lead(o.number)
 	}
 	if found == nil {
-		if o.refuted != nil {
+		if o.isOverCut {
+			f.Note = new(i18n.Say("Its source, %s, has only the first rows.", o.refuted.source))
+		} else if o.refuted != nil {
 			f.Note = new(i18n.Say("Its source, %s, gives %s.", o.refuted.source, plain(o.refuted.value)))
 		}
 		return f

@@ -2,6 +2,7 @@ package figure
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -47,6 +48,26 @@ func (st *statement) readChange() cue {
 		return 0
 	}
 	return oneWay(after.cues)
+}
+
+var (
+	improves = regexp.MustCompile(`^(?:improv|recover|strengthen|verbesser|erholt|개선|호전|회복)`)
+	worsens  = regexp.MustCompile(`^(?:worsen|deteriorat|weaken|verschlechter|악화)`)
+	// welcome is what is better when there is more of it, and unwelcome what may be better when there is less.
+	welcome   = regexp.MustCompile(gainName.String() + `|orders|bestellungen|주문`)
+	unwelcome = regexp.MustCompile(`cost|expens|loss|refund|return|cancel|late|open|time|kosten|verlust|erstatt|retour|storn|offen|zeit|비용|손실|환불|반품|취소|시간`)
+)
+
+// changeInContext gives the direction of a word such as "improved". That is known only in a sentence about gains alone.
+func (s *sentence) changeInContext(w word) cue {
+	isBetter := improves.MatchString(w.text)
+	if !isBetter && !worsens.MatchString(w.text) {
+		return 0
+	}
+	if text := strings.ToLower(s.text); !welcome.MatchString(text) || unwelcome.MatchString(text) {
+		return 0
+	}
+	return lo.Ternary(isBetter, rises, falls)
 }
 
 // splitVerbs are German verbs of change, by their first part.
@@ -155,12 +176,28 @@ func otherStep(first, second outcome) i18n.Text {
 	startsStep := first.word(first.wordBefore()).is("from", "von") || hasSuffix(first.word(first.at+1).text, "에서")
 	switch {
 	case startsStep && second.at-first.at <= 6:
-		return contradiction(second.course().sense(), rise)
+		said := second.course().sense()
+		return lo.CoalesceOrEmpty(contradiction(said, rise), contradiction(said, riseOverTime(first.finding, second.finding)))
 	case second.word(before).is("from") && first.change == 0 && second.at-first.at <= 6:
 		said := lo.CoalesceOrEmpty(second.word(before-1).cues&(rises|falls), first.course())
-		return contradiction(said.sense(), -rise)
+		return lo.CoalesceOrEmpty(contradiction(said.sense(), -rise), contradiction(said.sense(), riseOverTime(first.finding, second.finding)))
 	}
 	return ""
+}
+
+// riseOverTime is the direction from the earlier of two cells to the later. It is zero unless they are values of the same thing.
+func riseOverTime(a, b *finding) int {
+	if len(a.cells) != 1 || len(b.cells) != 1 || !slices.Equal(a.cells[0].row.labels, b.cells[0].row.labels) {
+		return 0
+	}
+	first, second := a.cells[0], b.cells[0]
+	switch {
+	case first.isBefore(second):
+		return cmp.Compare(second.value, first.value)
+	case second.isBefore(first):
+		return cmp.Compare(first.value, second.value)
+	}
+	return 0
 }
 
 // comparable returns the cells of a cell's row, and those of its column that have the same labels.

@@ -166,7 +166,7 @@ func (p *placing) otherMember(cells []*cell) i18n.Text {
 	if !found {
 		return ""
 	}
-	return i18n.Say("It takes in %s too.", nameOf(stranger))
+	return takesIn(stranger)
 }
 
 // isAllOf reports whether a date is all the time that a sum is over. It may be only its start or its end, as in "by 31 December".

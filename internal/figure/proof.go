@@ -23,9 +23,11 @@ type proof struct {
 	// quotient is its outermost division of data by data, if any. counts says that it counts rows, and picks that it takes the least or the greatest.
 	quotient      *ast.BinaryNode
 	counts, picks bool
+	// isOverCut says that it sums up a result which was cut, and so proves nothing.
+	isOverCut bool
 }
 
-// prove works a citation out. It is nil for one that cannot be, that rests on a constant, or that sums up a result which was cut.
+// prove works a citation out. It is nil for one that cannot be, or that rests on a constant.
 func (t *tracer) prove(source string) *proof {
 	value, cells, err := evaluate(t.ctx, source, t.cited, false)
 	if err != nil {
@@ -54,6 +56,22 @@ func (p *proof) isAggregate() bool {
 	return len(p.cells) > 1 && p.quotient == nil && current == nil && !p.picks
 }
 
+// isOverLimit reports whether the citation counts all rows of a result that its query's LIMIT has ended, or gathers many of them.
+// That is right only where the sentence speaks of the first or the last ones.
+func (p *proof) isOverLimit(st *statement) bool {
+	t := p.tables[0]
+	isOfSome := slices.ContainsFunc(st.words, func(w word) bool {
+		return w.cues.has(rank) || w.is("first", "latest", "recent", "newest", "bottom", "these", "listed", "ersten", "neuesten", "diese", "하위", "처음", "최근")
+	})
+	if isOfSome || !t.isAtLimit() {
+		return false
+	}
+	if len(p.cells) == 0 {
+		return p.value == float64(len(t.rows))
+	}
+	return len(t.rows) > maxFew && len(p.cells) >= len(t.rows)
+}
+
 // isSound checks a part of a citation, and notes its tables and its numbers. use is the operator or the function that takes the part.
 func (t *tracer) isSound(p *proof, node ast.Node, use string) bool {
 	switch n := node.(type) {
@@ -64,7 +82,10 @@ func (t *tracer) isSound(p *proof, node ast.Node, use string) bool {
 	case *ast.IdentifierNode:
 		p.tables = append(p.tables, t.cited[n.Value])
 		// Of a result that was cut, only single rows and the first few can be cited.
-		return !t.cited[n.Value].source.Cut || slices.Contains([]string{"[]", "find", "first"}, use)
+		if t.cited[n.Value].source.Cut && !slices.Contains([]string{"[]", "find", "first"}, use) {
+			p.isOverCut = true
+		}
+		return true
 	case *ast.PointerNode:
 		return true
 	case *ast.MemberNode:

@@ -3,7 +3,9 @@ package figure
 import (
 	"cmp"
 	"math"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 
@@ -18,6 +20,7 @@ func (p *placing) rankWord() int {
 	// "High" is a rank only in "a high of", and "top" not in "the top 5".
 	following := p.word(at + 1)
 	isLoose := w.isHighOrLow() && !following.is("of") || w.is("top", "상위") && startsWithDigit(following.stem)
+	isLoose = isLoose || w.is("leads") && p.namesColumn(w)
 	isOfChange := cuesOfAll(p.between(at, at+3)).has(rises | falls | changes)
 	isOfPart := len(p.in.rows) > 7 && p.cues.has(week) || len(p.in.rows) > 31 && p.cues.has(month|year)
 	// In a list of things, more than a noun after the word narrows it, as in "the largest ordinary return".
@@ -27,12 +30,38 @@ func (p *placing) rankWord() int {
 		endsPhrase := next.stem == "" || next.is("war", "ist", "were", "are", "des", "lag", "came", "had", "made")
 		return next.clause == w.clause && !endsPhrase && !next.isFigure && !isName
 	}
-	isNarrowed := len(p.in.byStem) > 0 && at < p.at && !isKorean(w) && isPlainWord(at+1) && isPlainWord(at+2)
+	// A column's name is such a noun, and so is a German word with a capital letter.
+	endsAtNoun := p.namesColumn(following) || strings.ToLower(p.text[following.start:following.end]) != p.text[following.start:following.end]
+	isNarrowed := len(p.in.byStem) > 0 && at < p.at && !isKorean(w) && !endsAtNoun && isPlainWord(at+1) && isPlainWord(at+2)
 	if !w.cues.has(rank) || isNarrowed || isLoose || isOfChange || isOfPart || around.has(narrows) || p.cues.has(excludes) || p.change != 0 {
 		return -1
 	}
 	return at
 }
+
+func (p *placing) namesColumn(w word) bool {
+	return slices.ContainsFunc(p.in.columns, func(c *column) bool { return slices.Contains(c.stems, w.stem) })
+}
+
+// afterLeading is what follows "led" where it means to be first, and not to cause something or to be ahead of one other.
+var afterLeading = regexp.MustCompile(`^(?: (?:with|at|mit|the (?:week|day|month|way|field|list|ranking|stores|regions)|in|on|all|again|erneut)\b|[,:]| \()`)
+
+// rankInContext gives the cue of a word that is a rank only beside certain others, as in "the most orders" and "North led with".
+func (s *sentence) rankInContext(last, w word) cue {
+	rest := s.text[w.end:]
+	followsArticle := last.is("the", "die", "den", "das", "am") && !strings.HasPrefix(rest, " recent")
+	switch {
+	case w.is("most", "meisten", "meiste") && followsArticle, w.is("first") && last.is("ranked", "ranks", "came", "placed"):
+		return highest
+	case w.is("least") && followsArticle, w.is("last") && last.is("ranked", "ranks", "placed"):
+		return lowest
+	case w.isLead() && afterLeading.MatchString(rest), w.is("spitze") && last.is("der"):
+		return highest
+	}
+	return 0
+}
+
+func (w word) isLead() bool { return w.is("led", "leads", "führt", "führte") }
 
 func (w word) isHighOrLow() bool { return w.is("high", "low", "highs", "lows") }
 
@@ -41,6 +70,9 @@ func (w word) isHighOrLow() bool { return w.is("high", "low", "highs", "lows") }
 func (st *statement) findRank() int {
 	if next := st.word(st.at + 1); isKorean(next) && hasSuffix(next.text, "로") && st.word(st.at+2).cues.has(rank) {
 		return st.at + 2
+	}
+	if hasSuffix(st.word(st.at+1).text, "로") && strings.HasPrefix(st.word(st.at+3).text, "1위") {
+		return st.at + 3
 	}
 	if after := st.word(st.at + 2); st.word(st.at+1).is("den", "die", "das") && after.cues.has(rank) && after.clause == st.word(st.at).clause {
 		return st.at + 2
@@ -90,6 +122,9 @@ func (p *placing) otherRank(c *cell) i18n.Text {
 	})
 	isOfColumn := at > p.at || p.word(at).clause == p.word(p.at).clause || slices.Contains(p.in.named, c.column)
 	isBeside := p.at > at && p.at-at <= 2 || isOfColumn && !namesOther
+	if p.word(at).isLead() && len(p.numbers) > 1 && !p.money {
+		isBeside = false
+	}
 	cells := lo.Ternary(isBeside, []*cell{c}, lo.Compact(c.row.cells))
 	cues := p.word(at).cues
 	// 가장 is "most", and the next word says of what.

@@ -72,10 +72,14 @@ func (s *sentence) addWords(part span) {
 			w.cues = 0
 		case w.is("from") && last.is("range", "ranges", "ranged", "ranging"):
 			w.cues = 0
+		case w.is("from") && last.is("came", "come", "comes"):
+			w.cues = locates
 		case w.is("von") && leadsUp.MatchString(s.text[w.end:]):
 			w.cues = versus
 		case w.is("to") && last.is("up"):
 			s.words[len(s.words)-1].cues = bounds
+		default:
+			w.cues |= s.rankInContext(last, w) | s.changeInContext(w)
 		}
 		s.words = append(s.words, w)
 		s.cues |= w.cues
@@ -107,6 +111,11 @@ func (s *sentence) findClauses() {
 		current.cues |= w.cues
 		current.hasFigure = current.hasFigure || w.isFigure
 	}
+}
+
+// readingsOf returns the periods that a date may mean. There are two if its day and its month can change places.
+func (s *sentence) readingsOf(m mention) []period {
+	return lo.FilterMap(s.dates, func(other mention, _ int) (period, bool) { return other.period, other.span == m.span })
 }
 
 // word returns the word at an index, or an empty one.

@@ -101,7 +101,10 @@ func (st *statement) leads(m mention) bool {
 	passed := st.between(last, st.at)
 	cues := cuesOfAll(passed) | st.clause.cues
 	if m.label != nil {
-		return (!hasFigureWord(passed) || st.course() != 0) && !cues.has(joins|rank)
+		// A rank in the label's own clause is said of that label, as in "North led with 5".
+		later := lo.Reject(passed, func(w word, _ int) bool { return w.clause == place })
+		isOfAnother := cues.has(joins) || (cuesOfAll(later) | st.clause.cues).has(rank)
+		return (!hasFigureWord(passed) || st.course() != 0) && !isOfAnother
 	}
 	return !cues.has(earlier|latest) && (!hasFigureWord(passed) || !cues.has(rank|week|month|year))
 }

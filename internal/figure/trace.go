@@ -99,6 +99,20 @@ func (e *evidence) hasDay(day period) bool {
 	})
 }
 
+// isLoose reports whether a mention may mean something else than its date. "Yesterday" never does: without its row, the data is late.
+func (t *tracer) isLoose(s *sentence, m mention) bool {
+	if m.slashed && m.period.from.year == 0 {
+		// 4/5 may be a score, unless it stands where a date would, or the data has such a day.
+		first, _ := s.wordsAt(m.span)
+		isInData := slices.ContainsFunc(s.readingsOf(m), t.evidence.hasDay)
+		return !isInData && first > 0 && !s.word(first-1).is("on", "am")
+	}
+	// A morning's report may say "today" of the day that has just ended.
+	yesterday := dateOf(t.today.AddDate(0, 0, -1))
+	isToday := m.relative && m.period.from == dateOf(t.today)
+	return isToday && !t.evidence.hasDay(m.period) && t.evidence.hasDay(period{yesterday, yesterday})
+}
+
 func (t *tracer) answer(text string) (figures []*Figure) {
 	for c := range claimsOf(text) {
 		room := max(0, MaxFigures-len(figures))
@@ -129,6 +143,8 @@ type outcome struct {
 	finding *finding
 	// refuted is its citation, if that gave another number.
 	refuted *proof
+	// isOverCut says that its citation gave it, but from only some of the rows.
+	isOverCut bool
 }
 
 // isSettled reports whether the figure was found where its sentence says.
@@ -197,7 +213,7 @@ func (t *tracer) read(c claim) (namings []*naming, s *sentence) {
 	}
 	s = newSentence(c, t.today)
 	for i, m := range s.dates {
-		s.dates[i].isLoose = m.relative && !t.evidence.hasDay(m.period)
+		s.dates[i].isLoose = t.isLoose(s, m)
 	}
 	for _, table := range t.evidence.tables {
 		if t.ctx.Err() != nil {
@@ -261,9 +277,17 @@ func (t *tracer) isClaim(st *statement, namings []*naming) bool {
 func (t *tracer) find(st *statement, p *proof, namings []*naming) outcome {
 	o := outcome{statement: st}
 	if p != nil && p.gives(st.number) {
+		if p.isOverCut || p.isOverLimit(st) {
+			// A cell with the same digits would be chance.
+			o.refuted, o.isOverCut = p, true
+			return o
+		}
 		o.finding = t.findingOf(p, st, namings)
 		t.note(st, o.finding)
 		return o
+	}
+	if p != nil && p.isOverCut {
+		p = nil
 	}
 	o.refuted = p
 	o.finding = st.findCell(namings)

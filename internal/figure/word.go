@@ -136,8 +136,8 @@ var vocabulary = map[cue]string{
 	averages: "averag* avg mean *schnitt* mittel* *평균*",
 	divides: "share* ratio proportion* percent* per rate margin times account* constitut* represent* averag* avg " +
 		"*anteil* *quote verhältnis* *fach* *schnitt* pro je *비중* *비율* *차지* 배* *당 *평균* *률* *율*",
-	highest:     "highest high highs peak* max maximum record largest biggest strongest busiest *stärkste* *höchst* maxim* größte* rekord* *최고* *최대* *최다*",
-	lowest:      "lowest low lows min minimum smallest weakest quietest fewest *schwächste* wenigste* *niedrigst* *tiefst* geringste* kleinste* *최저* *최소*",
+	highest:     "highest high highs peak* max maximum record largest biggest strongest busiest leader spitzenreiter* 1위* 선두* *stärkste* *höchst* maxim* größte* rekord* *최고* *최대* *최다*",
+	lowest:      "lowest low lows min minimum smallest weakest quietest fewest schlusslicht* 꼴찌* 최하위* *schwächste* wenigste* *niedrigst* *tiefst* geringste* kleinste* *최저* *최소*",
 	best:        "best worst top beste besten bester bestes schlechteste* 가장 상위",
 	narrows:     "second third fourth fifth next since among one outside other after excluding near nearly almost not so previous below behind export* foreign overseas abroad international ausland* auslands* 해외 zweit* dritt* nächst* seit nach außer* eine* nicht bisher* 두 세 번째* 다음* 이후* 이래* *제외*",
 	versus:      "than vs versus against compared from since after before until behind ahead outside excluding except without besides unlike non ex als gegenüber verglichen vergleich seit nach vor hinter außer* ohne statt neben bis ab",

@@ -25,13 +25,22 @@ var (
 	aboutRepair = regexp.MustCompile(apology.String() + `|\bcorrect|should (?:be|read|have been)|the rest\b|everything else|\bI (?:can|could|have|was)|` +
 		`korrekt|korrigier|richtige|der rest\b|alles andere|\bich (?:kann|konnte|habe)|수정|정정|올바른|나머지`)
 
+	// afterword is what a model says of its repair below the report.
+	afterword = regexp.MustCompile(`(?i)\bI(?:['’]ve| have)? (?:\w+ )?(?:corrected|fixed|removed|updated|revised|replaced|changed|left out)\b|(?:failed|did not pass) the check|` +
+		`\bnote\b.*\b(?:corrected|revised)\b|\bI apolog|\bsorry for|\b(?:ich habe|habe ich|hinweis)\b.*\b(?:korrigiert|berichtigt|entfernt)|(?:수정|정정)(?:했|하였)습니다`)
+	// elision stands in place of a part of the report.
+	elision = regexp.MustCompile(`(?im)[\[(][^\[\]()\n]*\b(?:rest|remainder|remaining|sections?|abschnitte?)\b[^\[\]()\n]*(?:unchanged|same|as before|as above|unverändert|wie zuvor)|` +
+		`[\[(](?:나머지|이하)[^\[\]()\n]*(?:동일|생략|같)|^\[(?:\.\.\.|…|unchanged|unverändert)\]$`)
+	paragraphBreak = regexp.MustCompile(`\n\s*\n|\n#+ `)
+
 	firstSentence = regexp.MustCompile(`^.*?(?:[.!:][*_]*\s|\n)`)
 	introduction  = regexp.MustCompile(`^.*:[*_ ]*\n`)
 	sentenceBreak = regexp.MustCompile(`[.!?]\s|\n`)
 	anyWord       = regexp.MustCompile(`\pL+`)
 )
 
-// WithoutPreamble takes off what a mended answer says before the report, such as "You're right, here is the corrected report:".
+// WithoutPreamble takes off what a mended answer says before the report, such as "You're right, here is the corrected report:",
+// and what it says of the repair after it.
 func (mended Draft) WithoutPreamble(first Draft) Draft {
 	text := strings.TrimSpace(mended.Text)
 	for {
@@ -43,13 +52,33 @@ func (mended Draft) WithoutPreamble(first Draft) Draft {
 		text = rest
 		mended = Draft{Text: rest, Figures: figure.Surviving(mended.Figures, rest)}
 	}
-	return mended
+	return mended.withoutAfterword(first)
 }
+
+// withoutAfterword takes off the last line from the sentence on that speaks of the repair.
+func (mended Draft) withoutAfterword(first Draft) Draft {
+	text := strings.TrimSpace(mended.Text)
+	start := strings.LastIndexByte(text, '\n') + 1
+	lastLine := text[start:]
+	if isJSON(text) || !first.lacks(afterword, lastLine) {
+		return mended
+	}
+	before := lastLine[:afterword.FindStringIndex(lastLine)[0]]
+	if lastBreak, found := lo.Last(sentenceBreak.FindAllStringIndex(before, -1)); found {
+		start += lastBreak[1]
+	}
+	rest := strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(text[:start]), "\n---"))
+	if rest == "" {
+		return mended
+	}
+	return Draft{Text: rest, Figures: figure.Surviving(mended.Figures, rest)}
+}
+
+func isJSON(text string) bool { return strings.IndexAny(text, "{[`\"") == 0 }
 
 // preambleOf is the start of a text that may be no part of the report: a line that ends in a colon, or a sentence with no number.
 func preambleOf(text string) string {
-	isJSON := strings.IndexAny(text, "{[`\"") == 0
-	if isJSON {
+	if isJSON(text) {
 		return ""
 	}
 	if line := introduction.FindString(text); line != "" {
@@ -73,21 +102,23 @@ const longReport = 40
 
 // Loses reports whether a mended answer is an apology or a list of corrections, and no longer the report that the first one was.
 func (mended Draft) Loses(first Draft) bool {
-	if !mended.keepsSoundFigures(first) {
+	if !mended.keepsSoundFigures(first) || !mended.keepsSoundParagraphs(first) || first.lacks(elision, mended.Text) {
 		return true
 	}
 	before, after := wordsOf(first.Text), wordsOf(mended.Text)
 	if first.lacks(aboutRepair, mended.Text) {
 		return len(mended.Figures) == 0 || !keepsMost(before, after)
 	}
+	if len(mended.Figures) == 0 && (!keepsMost(before, after) || !keepsMost(after, before)) {
+		// With no figure left, only its words show that it is still the report, and no remark about it.
+		return true
+	}
 	undisputed := first.undisputedWords()
 	if len(before) >= longReport {
 		return !keepsMost(undisputed, after) || len(after)*3 < len(before)
 	}
 	if len(mended.Figures) == 0 {
-		// With its only figure gone, it must still be about the same thing. Words such as "the" and "is" do not show that.
-		telling := lo.Filter(before, func(word string, _ int) bool { return len(word) > len("the") })
-		return !keepsMost(undisputed, after) || !lo.Some(telling, after)
+		return !keepsMost(undisputed, after)
 	}
 	return len(after)*2 < len(undisputed) || len(after)*3 < len(before)
 }
@@ -105,6 +136,19 @@ func (mended Draft) keepsSoundFigures(first Draft) bool {
 		}
 	}
 	return keepsMost(sound, kept)
+}
+
+// keepsSoundParagraphs reports whether each paragraph with no figure in doubt still has most of its words.
+// A heading alone may go with the figures below it.
+func (mended Draft) keepsSoundParagraphs(first Draft) bool {
+	const longestHeading = 4
+	after := wordsOf(mended.Text)
+	paragraphs := paragraphBreak.Split(figure.Mark(citation.Strip(first.Text), first.Figures), -1)
+	return lo.EveryBy(paragraphs, func(paragraph string) bool {
+		words := wordsOf(paragraph)
+		isHeading := len(words) <= longestHeading && !strings.ContainsAny(strings.TrimSpace(paragraph), ".!\n")
+		return isHeading || strings.Contains(paragraph, figure.Sign) || keepsMost(words, after)
+	})
 }
 
 // undisputedWords are those of the sentences with no figure in doubt.

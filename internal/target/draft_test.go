@@ -40,7 +40,13 @@ func TestAShortReportMayBeWrittenAnew(t *testing.T) {
 		{"Refunds were $94, far above plan, so call the manager about it today.", "Refunds were $13, which is normal and needs no action.", false},
 		{"Sales were $5,850,222, and refunds $94.", "Sales were $5.85M, and refunds $13.", false},
 		{"Refunds were $94. East is out of desks.", "East is out of desks.", false},
-		{"Refunds were $94.", "The data has no refunds.", false},
+		{"Refunds were $94.", "The data has no refunds.", true},
+		{"Sales were $94 this week.", "Understood. I will use only figures from the data in future sales reports.", true},
+		{"Revenue by store: $94.", "Unfortunately the revenue by store could not be verified.", true},
+		{"Der Umsatz lag bei $94.", "Leider lässt sich der Umsatz nicht belegen.", true},
+		{"North sold $480 in a good week. Refunds were $94.\n\nPlease call Kim.", "North sold $480 in a good week. Refunds were $13.", true},
+		{"North sold $480. Refunds were $94. Call Kim.", "North sold $480. Refunds were $13. [Rest unchanged]", true},
+		{"North sold $480 this week.\n\n## Refunds\n\nThey were $94.", "North sold $480 this week.", false},
 		{"Refunds were $94.", "Done.", true},
 		{"The total is $94.", "All is well.", true},
 		{"Refunds were $94.", "Sorry, I cannot check the refunds.", true},
@@ -63,4 +69,15 @@ func TestTheApologyBeforeAMendedReportIsTakenOff(t *testing.T) {
 	for _, whole := range []string{"Sorry for the delay. Refunds were $13.", `{"note": "My mistake. Refunds were $13."}`} {
 		assert.Equal(t, whole, drafted(whole).WithoutPreamble(drafted("Sorry for the delay. Refunds were $94.")).Text)
 	}
+}
+
+func TestTheNoteBelowAMendedReportIsTakenOff(t *testing.T) {
+	const report = "Refunds were $13."
+	for _, note := range []string{
+		"\n\nNote: I corrected the East figure, which failed the check.", " I have fixed the refunds.", "\n\n---\n*Hinweis: Der Wert wurde korrigiert.*", "\n참고: 환불 수치를 수정했습니다.",
+	} {
+		assert.Equal(t, drafted(report), drafted(report+note).WithoutPreamble(drafted("Refunds were $94.")), note)
+	}
+	const own = "Refunds were $13.\nI updated the ticket."
+	assert.Equal(t, own, drafted(own).WithoutPreamble(drafted("Refunds were $94.\nI updated the ticket.")).Text)
 }

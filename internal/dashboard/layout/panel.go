@@ -82,9 +82,10 @@ func (p *Panel) MaxRows() int {
 
 // Evidence is what a summary of the panel was given.
 func (p *Panel) Evidence(query string) figure.Source {
+	shown := p.Rows[:min(len(p.Rows), document.MaxChartRows)]
 	s := figure.Source{
-		Key: p.StepKey, Name: p.Title, Query: query, Text: p.Text, Rows: p.Rows, Language: p.Language,
-		Tabular: p.Kind != Text, Empty: p.Number == "" && len(p.Rows) == 0, Cut: p.Truncated,
+		Key: p.StepKey, Name: p.Title, Query: query, Text: p.Text, Rows: shown, Language: p.Language,
+		Tabular: p.Kind != Text, Empty: p.Number == "" && len(p.Rows) == 0, Cut: p.Truncated || len(shown) < len(p.Rows),
 		Blank: p.Blank || p.Kind == Text,
 	}
 	s.Columns = lo.Map(p.Columns, func(c table.Column, _ int) string { return c.Name })

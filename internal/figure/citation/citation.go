@@ -29,15 +29,22 @@ const (
 	// blanks may stand between the brace and the equals sign.
 	blanks = `[ \t]*(?:\r?\n[ \t]*)?`
 	// unclosed is a citation that lacks its last brace. It ends at a blank that no operator stands beside.
-	unclosed = `\{= ?((?:"[^"\n]*"|[\pL\d_\[\]()]|\.[\pL\d]|, | ?[-+*/<>=!&|]+ ?)+)`
+	unclosed = `\{= ?((?:"[^"\n]*"| ?[<>=!]+ ?['‘“][^'’”\n]*['’”]|[\pL\d_\[\]()]|\.[\pL\d]|, | ?[-+*/<>=!&|]+ ?)+)`
+	// unsigned is a citation that lacks its equals sign. It is known by the name of a result, with only arithmetic before that.
+	unsigned = `(q\d[^{}\n]*|(?:[a-zA-Z]*\(|[\d .*/+-])*[qQ]\d+(?:_\d+)?[\[.,)][^{}\n]*)`
+	// otherBrackets are those that models write in place of braces.
+	otherBrackets = `\[= ?((?:[a-z]*\(|[\d .*/+-])*q\d(?:[^\[\]\n]|\[[^\[\]\n]*\])*)\]|` +
+		`\(= ?(q\d[^()\n]*|[a-z]+\(q\d[^()\n]*\)[^()\n]*)\)|｛ ?[=＝]([^｛｝{}\n]*)[｝}]|\{ ?[=＝]([^｛｝{}\n]*)｝|\{＝([^{}\n]*)\}`
 )
 
 var (
 	// form also takes the blanks before a citation, and the doubled braces, backticks or backslashes that models put around it.
 	form = regexp.MustCompile(`[ \t]*(?:\x60\{` + blanks + `=` + inner + `\}\x60|\{\{` + blanks + `=` + inner + `\}\}|` +
-		`\\?\{` + blanks + `=` + inner + `\\?\}|\{(q\d[^{}\n]*)\}|` + unclosed + `)`)
+		otherBrackets + `|\\?\{` + blanks + `=` + inner + `\\?\}|\{\{` + unsigned + `\}\}|\{` + unsigned + `\}|` + unclosed + `)`)
 	// content tells a citation from other text in such braces, such as a spreadsheet's {=SUM(A1:A9)} or Pandoc's {=html}.
-	content = regexp.MustCompile(`\bq\d|^ .*\d|^[\d\s.,+*/()-]*\d[\d\s.,+*/()-]*$|^ [a-z_.]+ ?$|\b[a-z]+\(|^\s*[a-z_]+[.\[]`)
+	content = regexp.MustCompile(`\bq\d|\bQ\d+\[|^ .*\d|^[\d\s.,+*/()-]*\d[\d\s.,+*/()-]*$|^ [a-z_.]+ ?$|\b[a-z]+\(|^\s*[a-z_]+[.\[]`)
+	// justFigure is the end of a text that has a number and no more than its sign.
+	justFigure = regexp.MustCompile(`\d ?[%\p{Sc}]?$`)
 	// endsInFigure is the end of a text that has a number for a citation to belong to.
 	endsInFigure = regexp.MustCompile(`\d(?:[^.!?\n]|\. ?[^\p{Lu}\s]){0,24}\.?$`)
 )
@@ -46,7 +53,7 @@ var (
 func Split(text string) (string, []Citation) { return split(text, true) }
 
 func split(text string, leavesGaps bool) (string, []Citation) {
-	if !strings.Contains(text, "{") {
+	if !strings.ContainsAny(text, "{｛=") {
 		return text, nil
 	}
 	var plain strings.Builder
@@ -58,10 +65,16 @@ func split(text string, leavesGaps bool) (string, []Citation) {
 			continue
 		}
 		before := text[done:at[0]]
+		marks := emphasisAround(before, text[at[1]:])
+		if bare := strings.TrimRight(before, "*_ "); marks != "" && justFigure.MatchString(bare) {
+			// The emphasis is the citation's own, and goes with it.
+			before, marks, at[1] = bare, "", at[1]+len(marks)
+		}
 		plain.WriteString(before)
-		isApart := text[at[0]] == ' ' || before == "" && done == 0 || strings.TrimRight(before, "$€£₩(\n") != before
+		isApart := text[at[0]] == ' ' || before == "" && done == 0 || strings.TrimRight(before, "$€£₩(|\n") != before
 		isGap := leavesGaps && isApart && !endsInFigure.MatchString(before[max(0, len(before)-80):]) && (before != "" || done == 0)
-		if isGap {
+		if isGap || leavesGaps && marks != "" {
+			isGap = true
 			plain.WriteString(text[at[0]:at[0]+strings.IndexFunc(text[at[0]:], func(r rune) bool { return r != ' ' })] + Gap)
 		}
 		citations = append(citations, Citation{At: plain.Len(), Expression: strings.TrimSpace(expression), IsGap: isGap})
@@ -69,6 +82,17 @@ func split(text string, leavesGaps bool) (string, []Citation) {
 	}
 	plain.WriteString(text[done:])
 	return plain.String(), citations
+}
+
+// emphasisAround returns the marks of emphasis that enclose nothing but a citation, given the texts before and after that.
+func emphasisAround(before, after string) string {
+	outside := strings.TrimRight(before, "*_")
+	marks := before[len(outside):]
+	opens := outside == "" || strings.ContainsAny(outside[len(outside)-1:], " \n(|")
+	if !opens || !strings.HasPrefix(after, marks) {
+		return ""
+	}
+	return marks
 }
 
 // OnOneLine joins each citation that a model has broken over lines.
@@ -114,6 +138,6 @@ func Hide(show func(piece string)) func(piece string) {
 }
 
 // open matches the end of a text from where a citation may have begun. That is an empty end for most texts.
-var open = regexp.MustCompile(`[ \t]*[\x60\\]?(?:\{\{?[ \t\r]*\n?[ \t]*(?:[=q]` + openPiece + `*(?:\n` + openPiece + `+){0,8}\n?\}?\}?\x60?)?)?$`)
+var open = regexp.MustCompile(`[ \t]*[\x60\\]?(?:\{\{?[ \t\r]*\n?[ \t]*(?:[=＝(a-zA-Z\d]` + openPiece + `*(?:\n` + openPiece + `+){0,8}\n?\}?\}?\x60?)?|[\[(](?:=[^\n]*)?|｛[^｝\n]*)?$`)
 
 const openPiece = `(?:[^{}\n]|\{[^{}]*\}?)`
