@@ -33,10 +33,22 @@ func (p *placing) rankWord() int {
 	// A column's name is such a noun, and so is a German word with a capital letter.
 	endsAtNoun := p.namesColumn(following) || strings.ToLower(p.text[following.start:following.end]) != p.text[following.start:following.end]
 	isNarrowed := len(p.in.byStem) > 0 && at < p.at && !isKorean(w) && !endsAtNoun && isPlainWord(at+1) && isPlainWord(at+2)
-	if !w.cues.has(rank) || isNarrowed || isLoose || isOfChange || isOfPart || around.has(narrows) || p.cues.has(excludes) || p.change != 0 {
+	if !w.cues.has(rank) || isNarrowed || isLoose || isOfChange || isOfPart || p.isOfAnother(at) || around.has(narrows) || p.cues.has(excludes) || p.change != 0 {
 		return -1
 	}
 	return at
+}
+
+// isOfAnother reports whether a word of rank goes with another name than the figure does, as in "West led, North made 5".
+func (p *placing) isOfAnother(rankWord int) bool {
+	w := p.word(rankWord)
+	named := lo.Filter(p.in.mentions, func(m mention, _ int) bool {
+		first, _ := p.wordsAt(m.span)
+		return m.start < p.start && (m.start > w.start || p.word(first).clause == w.clause)
+	})
+	last, found := lo.Last(named)
+	isRival := func(m mention) bool { return m.label != last.label && m.label.column == last.label.column }
+	return found && last.start > w.start && slices.ContainsFunc(named, isRival)
 }
 
 func (p *placing) namesColumn(w word) bool {

@@ -133,7 +133,9 @@ func (p *placing) otherCount(cells []*cell) i18n.Text {
 			taken := labelsIn(lo.Map(cells, func(c *cell, _ int) *row { return c.row }), own.column)
 			isNamed := own.column != nil && slices.Contains(own.column.stems, noun.stem)
 			isOfAll := said == len(all) || said == 0 && isNamed && len(p.in.mentions) == 0 && !p.isQualified(i+2)
-			if missing := lo.Without(all, taken...); isOfAll && len(missing) > 0 {
+			isOfMore := isNamed && said > len(taken)
+			missing := lo.Without(all, taken...)
+			if (isOfAll || isOfMore) && len(missing) > 0 {
 				return leavesOut(missing[0].text)
 			}
 		}

@@ -54,6 +54,7 @@ func TestCommonWordingsOfARank(t *testing.T) {
 		checkMarks(t, shops, []string{wrong}, []string{right})
 	}
 	checkMarks(t, shops, []string{"North had the most orders with 498.", "North led with $6,130."}, []string{"A sale led to $4,821 in North.", "In the most recent count, North had 412 orders.", "North led South with $4,821."})
+	checkMarks(t, shops, nil, []string{"West led, North made $4,821.", "1위 West에 이어 North가 4,821원입니다."})
 }
 
 func TestACitedSumOrChangeIsOfWhatItsSentenceNames(t *testing.T) {
@@ -75,7 +76,7 @@ func TestACitedSumOrChangeIsOfWhatItsSentenceNames(t *testing.T) {
 	const two, three = "$8,808{= q1[0].revenue + q1[1].revenue}", "$11,552{= sum(q1[:3], .revenue)}"
 	checkMarks(t, shops, []string{
 		"North and South together made " + three + ".", "North, South and East made " + two + ".", "North und South kamen zusammen auf " + three + ".",
-		"All five stores together made " + three + ".", "All stores made " + three + ".", "South's average order was $9.68{= q1[1].revenue / q1[0].orders}.",
+		"All five stores together made " + three + ".", "All four stores made " + three + ".", "All stores made " + three + ".", "South's average order was $9.68{= q1[1].revenue / q1[0].orders}.",
 	}, []string{
 		"North and South together made " + two + ".", "Behind West, North and South together made " + two + ".", "All five stores made $20,782{= sum(q1, .revenue)}.",
 		"North and South did well, and the total was $20,782{= sum(q1, .revenue)}.", "South's average order was $10.58{= q1[1].revenue / q1[1].orders}.",
