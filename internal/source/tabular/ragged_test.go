@@ -67,3 +67,15 @@ func TestATotalBesideTheColumnNamesIsPointedOut(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, i18n.Join(tables[0].Notes, " ").String(), `empty columns: "Total", "350.5"`)
 }
+
+func TestAWorkbookWithNoEmptyRowMayHaveTwoTables(t *testing.T) {
+	t.Parallel()
+	book := workbookOf("Region", "N", "S", "Region", "N", "S")
+	require.NoError(t, book.SetSheetCol("Sheet1", "B1", &[]any{"Revenue", 1010, 2040, "Costs", 800, 1500}))
+	_, _, err := load(t, rewritten(book), Options{})
+	require.ErrorContains(t, err, "line 4 looks like new column names")
+	tables, _, err := load(t, rewritten(book), Options{SheetOptions: split.opts})
+	require.NoError(t, err)
+	require.Len(t, tables, 2)
+	assert.Equal(t, Column{"costs", "INTEGER", "2300"}, tables[1].Columns[1])
+}
