@@ -35,10 +35,12 @@ import (
 	"belfry/ent/flow"
 	"belfry/ent/grant"
 	"belfry/ent/group"
+	"belfry/ent/heldcopy"
 	"belfry/ent/inboundhook"
 	"belfry/ent/incident"
 	"belfry/ent/instance"
 	"belfry/ent/knowledgebase"
+	"belfry/ent/linkedtable"
 	"belfry/ent/maintenancewindow"
 	"belfry/ent/mcpcredential"
 	"belfry/ent/mcpserver"
@@ -130,6 +132,8 @@ type Client struct {
 	Grant *GrantClient
 	// Group is the client for interacting with the Group builders.
 	Group *GroupClient
+	// HeldCopy is the client for interacting with the HeldCopy builders.
+	HeldCopy *HeldCopyClient
 	// InboundHook is the client for interacting with the InboundHook builders.
 	InboundHook *InboundHookClient
 	// Incident is the client for interacting with the Incident builders.
@@ -138,6 +142,8 @@ type Client struct {
 	Instance *InstanceClient
 	// KnowledgeBase is the client for interacting with the KnowledgeBase builders.
 	KnowledgeBase *KnowledgeBaseClient
+	// LinkedTable is the client for interacting with the LinkedTable builders.
+	LinkedTable *LinkedTableClient
 	// MCPCredential is the client for interacting with the MCPCredential builders.
 	MCPCredential *MCPCredentialClient
 	// MCPServer is the client for interacting with the MCPServer builders.
@@ -235,10 +241,12 @@ func (c *Client) init() {
 	c.Flow = NewFlowClient(c.config)
 	c.Grant = NewGrantClient(c.config)
 	c.Group = NewGroupClient(c.config)
+	c.HeldCopy = NewHeldCopyClient(c.config)
 	c.InboundHook = NewInboundHookClient(c.config)
 	c.Incident = NewIncidentClient(c.config)
 	c.Instance = NewInstanceClient(c.config)
 	c.KnowledgeBase = NewKnowledgeBaseClient(c.config)
+	c.LinkedTable = NewLinkedTableClient(c.config)
 	c.MCPCredential = NewMCPCredentialClient(c.config)
 	c.MCPServer = NewMCPServerClient(c.config)
 	c.MaintenanceWindow = NewMaintenanceWindowClient(c.config)
@@ -386,10 +394,12 @@ func (c *Client) Tx(ctx context.Context) (*Tx, error) {
 		Flow:              NewFlowClient(cfg),
 		Grant:             NewGrantClient(cfg),
 		Group:             NewGroupClient(cfg),
+		HeldCopy:          NewHeldCopyClient(cfg),
 		InboundHook:       NewInboundHookClient(cfg),
 		Incident:          NewIncidentClient(cfg),
 		Instance:          NewInstanceClient(cfg),
 		KnowledgeBase:     NewKnowledgeBaseClient(cfg),
+		LinkedTable:       NewLinkedTableClient(cfg),
 		MCPCredential:     NewMCPCredentialClient(cfg),
 		MCPServer:         NewMCPServerClient(cfg),
 		MaintenanceWindow: NewMaintenanceWindowClient(cfg),
@@ -464,10 +474,12 @@ func (c *Client) BeginTx(ctx context.Context, opts *sql.TxOptions) (*Tx, error) 
 		Flow:              NewFlowClient(cfg),
 		Grant:             NewGrantClient(cfg),
 		Group:             NewGroupClient(cfg),
+		HeldCopy:          NewHeldCopyClient(cfg),
 		InboundHook:       NewInboundHookClient(cfg),
 		Incident:          NewIncidentClient(cfg),
 		Instance:          NewInstanceClient(cfg),
 		KnowledgeBase:     NewKnowledgeBaseClient(cfg),
+		LinkedTable:       NewLinkedTableClient(cfg),
 		MCPCredential:     NewMCPCredentialClient(cfg),
 		MCPServer:         NewMCPServerClient(cfg),
 		MaintenanceWindow: NewMaintenanceWindowClient(cfg),
@@ -532,12 +544,13 @@ func (c *Client) Use(hooks ...Hook) {
 		c.AuditEntry, c.Channel, c.CommandCall, c.Consent, c.Conversation, c.Dashboard,
 		c.DashboardLink, c.Database, c.Delivery, c.Device, c.Document, c.Edit,
 		c.EventReceipt, c.Execution, c.ExecutionLog, c.Flow, c.Grant, c.Group,
-		c.InboundHook, c.Incident, c.Instance, c.KnowledgeBase, c.MCPCredential,
-		c.MCPServer, c.MaintenanceWindow, c.Memory, c.Message, c.Model, c.Notification,
-		c.OrgUnit, c.Pool, c.Provider, c.Question, c.ReaderPage, c.Reservation,
-		c.Revision, c.Run, c.RunAsUser, c.Schedule, c.SchedulerUser, c.Script,
-		c.ScriptFolder, c.ScriptVersion, c.Setting, c.SignIn, c.SourceUse, c.Spend,
-		c.Step, c.Token, c.Unsubscription, c.User, c.Variable, c.WatchState,
+		c.HeldCopy, c.InboundHook, c.Incident, c.Instance, c.KnowledgeBase,
+		c.LinkedTable, c.MCPCredential, c.MCPServer, c.MaintenanceWindow, c.Memory,
+		c.Message, c.Model, c.Notification, c.OrgUnit, c.Pool, c.Provider, c.Question,
+		c.ReaderPage, c.Reservation, c.Revision, c.Run, c.RunAsUser, c.Schedule,
+		c.SchedulerUser, c.Script, c.ScriptFolder, c.ScriptVersion, c.Setting,
+		c.SignIn, c.SourceUse, c.Spend, c.Step, c.Token, c.Unsubscription, c.User,
+		c.Variable, c.WatchState,
 	} {
 		n.Use(hooks...)
 	}
@@ -551,12 +564,13 @@ func (c *Client) Intercept(interceptors ...Interceptor) {
 		c.AuditEntry, c.Channel, c.CommandCall, c.Consent, c.Conversation, c.Dashboard,
 		c.DashboardLink, c.Database, c.Delivery, c.Device, c.Document, c.Edit,
 		c.EventReceipt, c.Execution, c.ExecutionLog, c.Flow, c.Grant, c.Group,
-		c.InboundHook, c.Incident, c.Instance, c.KnowledgeBase, c.MCPCredential,
-		c.MCPServer, c.MaintenanceWindow, c.Memory, c.Message, c.Model, c.Notification,
-		c.OrgUnit, c.Pool, c.Provider, c.Question, c.ReaderPage, c.Reservation,
-		c.Revision, c.Run, c.RunAsUser, c.Schedule, c.SchedulerUser, c.Script,
-		c.ScriptFolder, c.ScriptVersion, c.Setting, c.SignIn, c.SourceUse, c.Spend,
-		c.Step, c.Token, c.Unsubscription, c.User, c.Variable, c.WatchState,
+		c.HeldCopy, c.InboundHook, c.Incident, c.Instance, c.KnowledgeBase,
+		c.LinkedTable, c.MCPCredential, c.MCPServer, c.MaintenanceWindow, c.Memory,
+		c.Message, c.Model, c.Notification, c.OrgUnit, c.Pool, c.Provider, c.Question,
+		c.ReaderPage, c.Reservation, c.Revision, c.Run, c.RunAsUser, c.Schedule,
+		c.SchedulerUser, c.Script, c.ScriptFolder, c.ScriptVersion, c.Setting,
+		c.SignIn, c.SourceUse, c.Spend, c.Step, c.Token, c.Unsubscription, c.User,
+		c.Variable, c.WatchState,
 	} {
 		n.Intercept(interceptors...)
 	}
@@ -613,6 +627,8 @@ func (c *Client) Mutate(ctx context.Context, m Mutation) (Value, error) {
 		return c.Grant.mutate(ctx, m)
 	case *GroupMutation:
 		return c.Group.mutate(ctx, m)
+	case *HeldCopyMutation:
+		return c.HeldCopy.mutate(ctx, m)
 	case *InboundHookMutation:
 		return c.InboundHook.mutate(ctx, m)
 	case *IncidentMutation:
@@ -621,6 +637,8 @@ func (c *Client) Mutate(ctx context.Context, m Mutation) (Value, error) {
 		return c.Instance.mutate(ctx, m)
 	case *KnowledgeBaseMutation:
 		return c.KnowledgeBase.mutate(ctx, m)
+	case *LinkedTableMutation:
+		return c.LinkedTable.mutate(ctx, m)
 	case *MCPCredentialMutation:
 		return c.MCPCredential.mutate(ctx, m)
 	case *MCPServerMutation:
@@ -4128,6 +4146,156 @@ func (c *GroupClient) mutate(ctx context.Context, m *GroupMutation) (Value, erro
 	}
 }
 
+// HeldCopyClient is a client for the HeldCopy schema.
+type HeldCopyClient struct {
+	config
+}
+
+// NewHeldCopyClient returns a client for the HeldCopy from the given config.
+func NewHeldCopyClient(c config) *HeldCopyClient {
+	return &HeldCopyClient{config: c}
+}
+
+// Use adds a list of mutation hooks to the hooks stack.
+// A call to `Use(f, g, h)` equals to `heldcopy.Hooks(f(g(h())))`.
+func (c *HeldCopyClient) Use(hooks ...Hook) {
+	c.hooks.HeldCopy = append(c.hooks.HeldCopy, hooks...)
+}
+
+// Intercept adds a list of query interceptors to the interceptors stack.
+// A call to `Intercept(f, g, h)` equals to `heldcopy.Intercept(f(g(h())))`.
+func (c *HeldCopyClient) Intercept(interceptors ...Interceptor) {
+	c.inters.HeldCopy = append(c.inters.HeldCopy, interceptors...)
+}
+
+// Create returns a builder for creating a HeldCopy entity.
+func (c *HeldCopyClient) Create() *HeldCopyCreate {
+	mutation := newHeldCopyMutation(c.config, OpCreate)
+	return &HeldCopyCreate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// CreateBulk returns a builder for creating a bulk of HeldCopy entities.
+func (c *HeldCopyClient) CreateBulk(builders ...*HeldCopyCreate) *HeldCopyCreateBulk {
+	return &HeldCopyCreateBulk{config: c.config, builders: builders}
+}
+
+// MapCreateBulk creates a bulk creation builder from the given slice. For each item in the slice, the function creates
+// a builder and applies setFunc on it.
+func (c *HeldCopyClient) MapCreateBulk(slice any, setFunc func(*HeldCopyCreate, int)) *HeldCopyCreateBulk {
+	rv := reflect.ValueOf(slice)
+	if rv.Kind() != reflect.Slice {
+		return &HeldCopyCreateBulk{err: fmt.Errorf("calling to HeldCopyClient.MapCreateBulk with wrong type %T, need slice", slice)}
+	}
+	builders := make([]*HeldCopyCreate, rv.Len())
+	for i := 0; i < rv.Len(); i++ {
+		builders[i] = c.Create()
+		setFunc(builders[i], i)
+	}
+	return &HeldCopyCreateBulk{config: c.config, builders: builders}
+}
+
+// Update returns an update builder for HeldCopy.
+func (c *HeldCopyClient) Update() *HeldCopyUpdate {
+	mutation := newHeldCopyMutation(c.config, OpUpdate)
+	return &HeldCopyUpdate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOne returns an update builder for the given entity.
+func (c *HeldCopyClient) UpdateOne(_m *HeldCopy) *HeldCopyUpdateOne {
+	mutation := newHeldCopyMutation(c.config, OpUpdateOne, withHeldCopy(_m))
+	return &HeldCopyUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOneID returns an update builder for the given id.
+func (c *HeldCopyClient) UpdateOneID(id string) *HeldCopyUpdateOne {
+	mutation := newHeldCopyMutation(c.config, OpUpdateOne, withHeldCopyID(id))
+	return &HeldCopyUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// Delete returns a delete builder for HeldCopy.
+func (c *HeldCopyClient) Delete() *HeldCopyDelete {
+	mutation := newHeldCopyMutation(c.config, OpDelete)
+	return &HeldCopyDelete{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// DeleteOne returns a builder for deleting the given entity.
+func (c *HeldCopyClient) DeleteOne(_m *HeldCopy) *HeldCopyDeleteOne {
+	return c.DeleteOneID(_m.ID)
+}
+
+// DeleteOneID returns a builder for deleting the given entity by its id.
+func (c *HeldCopyClient) DeleteOneID(id string) *HeldCopyDeleteOne {
+	builder := c.Delete().Where(heldcopy.ID(id))
+	builder.mutation.id = &id
+	builder.mutation.op = OpDeleteOne
+	return &HeldCopyDeleteOne{builder}
+}
+
+// Query returns a query builder for HeldCopy.
+func (c *HeldCopyClient) Query() *HeldCopyQuery {
+	return &HeldCopyQuery{
+		config: c.config,
+		ctx:    &QueryContext{Type: TypeHeldCopy},
+		inters: c.Interceptors(),
+	}
+}
+
+// Get returns a HeldCopy entity by its id.
+func (c *HeldCopyClient) Get(ctx context.Context, id string) (*HeldCopy, error) {
+	return c.Query().Where(heldcopy.ID(id)).Only(ctx)
+}
+
+// GetX is like Get, but panics if an error occurs.
+func (c *HeldCopyClient) GetX(ctx context.Context, id string) *HeldCopy {
+	obj, err := c.Get(ctx, id)
+	if err != nil {
+		panic(err)
+	}
+	return obj
+}
+
+// QueryRun queries the run edge of a HeldCopy.
+func (c *HeldCopyClient) QueryRun(_m *HeldCopy) *RunQuery {
+	query := (&RunClient{config: c.config}).Query()
+	query.path = func(context.Context) (fromV *sql.Selector, _ error) {
+		id := _m.ID
+		step := sqlgraph.NewStep(
+			sqlgraph.From(heldcopy.Table, heldcopy.FieldID, id),
+			sqlgraph.To(run.Table, run.FieldID),
+			sqlgraph.Edge(sqlgraph.M2O, false, heldcopy.RunTable, heldcopy.RunColumn),
+		)
+		fromV = sqlgraph.Neighbors(_m.driver.Dialect(), step)
+		return fromV, nil
+	}
+	return query
+}
+
+// Hooks returns the client hooks.
+func (c *HeldCopyClient) Hooks() []Hook {
+	hooks := c.hooks.HeldCopy
+	return append(hooks[:len(hooks):len(hooks)], heldcopy.Hooks[:]...)
+}
+
+// Interceptors returns the client interceptors.
+func (c *HeldCopyClient) Interceptors() []Interceptor {
+	return c.inters.HeldCopy
+}
+
+func (c *HeldCopyClient) mutate(ctx context.Context, m *HeldCopyMutation) (Value, error) {
+	switch m.Op() {
+	case OpCreate:
+		return (&HeldCopyCreate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdate:
+		return (&HeldCopyUpdate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdateOne:
+		return (&HeldCopyUpdateOne{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpDelete, OpDeleteOne:
+		return (&HeldCopyDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
+	default:
+		return nil, fmt.Errorf("ent: unknown HeldCopy mutation op: %q", m.Op())
+	}
+}
+
 // InboundHookClient is a client for the InboundHook schema.
 type InboundHookClient struct {
 	config
@@ -4693,6 +4861,156 @@ func (c *KnowledgeBaseClient) mutate(ctx context.Context, m *KnowledgeBaseMutati
 		return (&KnowledgeBaseDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
 	default:
 		return nil, fmt.Errorf("ent: unknown KnowledgeBase mutation op: %q", m.Op())
+	}
+}
+
+// LinkedTableClient is a client for the LinkedTable schema.
+type LinkedTableClient struct {
+	config
+}
+
+// NewLinkedTableClient returns a client for the LinkedTable from the given config.
+func NewLinkedTableClient(c config) *LinkedTableClient {
+	return &LinkedTableClient{config: c}
+}
+
+// Use adds a list of mutation hooks to the hooks stack.
+// A call to `Use(f, g, h)` equals to `linkedtable.Hooks(f(g(h())))`.
+func (c *LinkedTableClient) Use(hooks ...Hook) {
+	c.hooks.LinkedTable = append(c.hooks.LinkedTable, hooks...)
+}
+
+// Intercept adds a list of query interceptors to the interceptors stack.
+// A call to `Intercept(f, g, h)` equals to `linkedtable.Intercept(f(g(h())))`.
+func (c *LinkedTableClient) Intercept(interceptors ...Interceptor) {
+	c.inters.LinkedTable = append(c.inters.LinkedTable, interceptors...)
+}
+
+// Create returns a builder for creating a LinkedTable entity.
+func (c *LinkedTableClient) Create() *LinkedTableCreate {
+	mutation := newLinkedTableMutation(c.config, OpCreate)
+	return &LinkedTableCreate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// CreateBulk returns a builder for creating a bulk of LinkedTable entities.
+func (c *LinkedTableClient) CreateBulk(builders ...*LinkedTableCreate) *LinkedTableCreateBulk {
+	return &LinkedTableCreateBulk{config: c.config, builders: builders}
+}
+
+// MapCreateBulk creates a bulk creation builder from the given slice. For each item in the slice, the function creates
+// a builder and applies setFunc on it.
+func (c *LinkedTableClient) MapCreateBulk(slice any, setFunc func(*LinkedTableCreate, int)) *LinkedTableCreateBulk {
+	rv := reflect.ValueOf(slice)
+	if rv.Kind() != reflect.Slice {
+		return &LinkedTableCreateBulk{err: fmt.Errorf("calling to LinkedTableClient.MapCreateBulk with wrong type %T, need slice", slice)}
+	}
+	builders := make([]*LinkedTableCreate, rv.Len())
+	for i := 0; i < rv.Len(); i++ {
+		builders[i] = c.Create()
+		setFunc(builders[i], i)
+	}
+	return &LinkedTableCreateBulk{config: c.config, builders: builders}
+}
+
+// Update returns an update builder for LinkedTable.
+func (c *LinkedTableClient) Update() *LinkedTableUpdate {
+	mutation := newLinkedTableMutation(c.config, OpUpdate)
+	return &LinkedTableUpdate{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOne returns an update builder for the given entity.
+func (c *LinkedTableClient) UpdateOne(_m *LinkedTable) *LinkedTableUpdateOne {
+	mutation := newLinkedTableMutation(c.config, OpUpdateOne, withLinkedTable(_m))
+	return &LinkedTableUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// UpdateOneID returns an update builder for the given id.
+func (c *LinkedTableClient) UpdateOneID(id string) *LinkedTableUpdateOne {
+	mutation := newLinkedTableMutation(c.config, OpUpdateOne, withLinkedTableID(id))
+	return &LinkedTableUpdateOne{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// Delete returns a delete builder for LinkedTable.
+func (c *LinkedTableClient) Delete() *LinkedTableDelete {
+	mutation := newLinkedTableMutation(c.config, OpDelete)
+	return &LinkedTableDelete{config: c.config, hooks: c.Hooks(), mutation: mutation}
+}
+
+// DeleteOne returns a builder for deleting the given entity.
+func (c *LinkedTableClient) DeleteOne(_m *LinkedTable) *LinkedTableDeleteOne {
+	return c.DeleteOneID(_m.ID)
+}
+
+// DeleteOneID returns a builder for deleting the given entity by its id.
+func (c *LinkedTableClient) DeleteOneID(id string) *LinkedTableDeleteOne {
+	builder := c.Delete().Where(linkedtable.ID(id))
+	builder.mutation.id = &id
+	builder.mutation.op = OpDeleteOne
+	return &LinkedTableDeleteOne{builder}
+}
+
+// Query returns a query builder for LinkedTable.
+func (c *LinkedTableClient) Query() *LinkedTableQuery {
+	return &LinkedTableQuery{
+		config: c.config,
+		ctx:    &QueryContext{Type: TypeLinkedTable},
+		inters: c.Interceptors(),
+	}
+}
+
+// Get returns a LinkedTable entity by its id.
+func (c *LinkedTableClient) Get(ctx context.Context, id string) (*LinkedTable, error) {
+	return c.Query().Where(linkedtable.ID(id)).Only(ctx)
+}
+
+// GetX is like Get, but panics if an error occurs.
+func (c *LinkedTableClient) GetX(ctx context.Context, id string) *LinkedTable {
+	obj, err := c.Get(ctx, id)
+	if err != nil {
+		panic(err)
+	}
+	return obj
+}
+
+// QueryDatabase queries the database edge of a LinkedTable.
+func (c *LinkedTableClient) QueryDatabase(_m *LinkedTable) *DatabaseQuery {
+	query := (&DatabaseClient{config: c.config}).Query()
+	query.path = func(context.Context) (fromV *sql.Selector, _ error) {
+		id := _m.ID
+		step := sqlgraph.NewStep(
+			sqlgraph.From(linkedtable.Table, linkedtable.FieldID, id),
+			sqlgraph.To(database.Table, database.FieldID),
+			sqlgraph.Edge(sqlgraph.M2O, false, linkedtable.DatabaseTable, linkedtable.DatabaseColumn),
+		)
+		fromV = sqlgraph.Neighbors(_m.driver.Dialect(), step)
+		return fromV, nil
+	}
+	return query
+}
+
+// Hooks returns the client hooks.
+func (c *LinkedTableClient) Hooks() []Hook {
+	hooks := c.hooks.LinkedTable
+	return append(hooks[:len(hooks):len(hooks)], linkedtable.Hooks[:]...)
+}
+
+// Interceptors returns the client interceptors.
+func (c *LinkedTableClient) Interceptors() []Interceptor {
+	return c.inters.LinkedTable
+}
+
+func (c *LinkedTableClient) mutate(ctx context.Context, m *LinkedTableMutation) (Value, error) {
+	switch m.Op() {
+	case OpCreate:
+		return (&LinkedTableCreate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdate:
+		return (&LinkedTableUpdate{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpUpdateOne:
+		return (&LinkedTableUpdateOne{config: c.config, hooks: c.Hooks(), mutation: m}).Save(ctx)
+	case OpDelete, OpDeleteOne:
+		return (&LinkedTableDelete{config: c.config, hooks: c.Hooks(), mutation: m}).Exec(ctx)
+	default:
+		return nil, fmt.Errorf("ent: unknown LinkedTable mutation op: %q", m.Op())
 	}
 }
 
@@ -9225,22 +9543,22 @@ type (
 		Agent, Alert, AlertRoute, AppliedThing, Approval, Attachment, AuditEntry,
 		Channel, CommandCall, Consent, Conversation, Dashboard, DashboardLink,
 		Database, Delivery, Device, Document, Edit, EventReceipt, Execution,
-		ExecutionLog, Flow, Grant, Group, InboundHook, Incident, Instance,
-		KnowledgeBase, MCPCredential, MCPServer, MaintenanceWindow, Memory, Message,
-		Model, Notification, OrgUnit, Pool, Provider, Question, ReaderPage,
-		Reservation, Revision, Run, RunAsUser, Schedule, SchedulerUser, Script,
-		ScriptFolder, ScriptVersion, Setting, SignIn, SourceUse, Spend, Step, Token,
-		Unsubscription, User, Variable, WatchState []ent.Hook
+		ExecutionLog, Flow, Grant, Group, HeldCopy, InboundHook, Incident, Instance,
+		KnowledgeBase, LinkedTable, MCPCredential, MCPServer, MaintenanceWindow,
+		Memory, Message, Model, Notification, OrgUnit, Pool, Provider, Question,
+		ReaderPage, Reservation, Revision, Run, RunAsUser, Schedule, SchedulerUser,
+		Script, ScriptFolder, ScriptVersion, Setting, SignIn, SourceUse, Spend, Step,
+		Token, Unsubscription, User, Variable, WatchState []ent.Hook
 	}
 	inters struct {
 		Agent, Alert, AlertRoute, AppliedThing, Approval, Attachment, AuditEntry,
 		Channel, CommandCall, Consent, Conversation, Dashboard, DashboardLink,
 		Database, Delivery, Device, Document, Edit, EventReceipt, Execution,
-		ExecutionLog, Flow, Grant, Group, InboundHook, Incident, Instance,
-		KnowledgeBase, MCPCredential, MCPServer, MaintenanceWindow, Memory, Message,
-		Model, Notification, OrgUnit, Pool, Provider, Question, ReaderPage,
-		Reservation, Revision, Run, RunAsUser, Schedule, SchedulerUser, Script,
-		ScriptFolder, ScriptVersion, Setting, SignIn, SourceUse, Spend, Step, Token,
-		Unsubscription, User, Variable, WatchState []ent.Interceptor
+		ExecutionLog, Flow, Grant, Group, HeldCopy, InboundHook, Incident, Instance,
+		KnowledgeBase, LinkedTable, MCPCredential, MCPServer, MaintenanceWindow,
+		Memory, Message, Model, Notification, OrgUnit, Pool, Provider, Question,
+		ReaderPage, Reservation, Revision, Run, RunAsUser, Schedule, SchedulerUser,
+		Script, ScriptFolder, ScriptVersion, Setting, SignIn, SourceUse, Spend, Step,
+		Token, Unsubscription, User, Variable, WatchState []ent.Interceptor
 	}
 )

@@ -27,10 +27,12 @@ import (
 	"belfry/ent/flow"
 	"belfry/ent/grant"
 	"belfry/ent/group"
+	"belfry/ent/heldcopy"
 	"belfry/ent/inboundhook"
 	"belfry/ent/incident"
 	"belfry/ent/instance"
 	"belfry/ent/knowledgebase"
+	"belfry/ent/linkedtable"
 	"belfry/ent/maintenancewindow"
 	"belfry/ent/mcpcredential"
 	"belfry/ent/mcpserver"
@@ -155,10 +157,12 @@ func checkColumn(t, c string) error {
 			flow.Table:              flow.ValidColumn,
 			grant.Table:             grant.ValidColumn,
 			group.Table:             group.ValidColumn,
+			heldcopy.Table:          heldcopy.ValidColumn,
 			inboundhook.Table:       inboundhook.ValidColumn,
 			incident.Table:          incident.ValidColumn,
 			instance.Table:          instance.ValidColumn,
 			knowledgebase.Table:     knowledgebase.ValidColumn,
+			linkedtable.Table:       linkedtable.ValidColumn,
 			mcpcredential.Table:     mcpcredential.ValidColumn,
 			mcpserver.Table:         mcpserver.ValidColumn,
 			maintenancewindow.Table: maintenancewindow.ValidColumn,

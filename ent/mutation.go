@@ -27,10 +27,12 @@ import (
 	"belfry/ent/flow"
 	"belfry/ent/grant"
 	"belfry/ent/group"
+	"belfry/ent/heldcopy"
 	"belfry/ent/inboundhook"
 	"belfry/ent/incident"
 	"belfry/ent/instance"
 	"belfry/ent/knowledgebase"
+	"belfry/ent/linkedtable"
 	"belfry/ent/maintenancewindow"
 	"belfry/ent/mcpcredential"
 	"belfry/ent/mcpserver"
@@ -108,10 +110,12 @@ const (
 	TypeFlow              = "Flow"
 	TypeGrant             = "Grant"
 	TypeGroup             = "Group"
+	TypeHeldCopy          = "HeldCopy"
 	TypeInboundHook       = "InboundHook"
 	TypeIncident          = "Incident"
 	TypeInstance          = "Instance"
 	TypeKnowledgeBase     = "KnowledgeBase"
+	TypeLinkedTable       = "LinkedTable"
 	TypeMCPCredential     = "MCPCredential"
 	TypeMCPServer         = "MCPServer"
 	TypeMaintenanceWindow = "MaintenanceWindow"
@@ -23141,6 +23145,608 @@ func (m *GroupMutation) ResetEdge(name string) error {
 	return fmt.Errorf("unknown Group edge %s", name)
 }
 
+// HeldCopyMutation represents an operation that mutates the HeldCopy nodes in the graph.
+type HeldCopyMutation struct {
+	config
+	op            Op
+	typ           string
+	id            *string
+	created_at    *time.Time
+	database_id   *string
+	file_id       *string
+	digests       *map[string]string
+	clearedFields map[string]struct{}
+	run           *string
+	clearedrun    bool
+	done          bool
+	oldValue      func(context.Context) (*HeldCopy, error)
+	predicates    []predicate.HeldCopy
+}
+
+var _ ent.Mutation = (*HeldCopyMutation)(nil)
+
+// heldcopyOption allows management of the mutation configuration using functional options.
+type heldcopyOption func(*HeldCopyMutation)
+
+// newHeldCopyMutation creates new mutation for the HeldCopy entity.
+func newHeldCopyMutation(c config, op Op, opts ...heldcopyOption) *HeldCopyMutation {
+	m := &HeldCopyMutation{
+		config:        c,
+		op:            op,
+		typ:           TypeHeldCopy,
+		clearedFields: make(map[string]struct{}),
+	}
+	for _, opt := range opts {
+		opt(m)
+	}
+	return m
+}
+
+// withHeldCopyID sets the ID field of the mutation.
+func withHeldCopyID(id string) heldcopyOption {
+	return func(m *HeldCopyMutation) {
+		var (
+			err   error
+			once  sync.Once
+			value *HeldCopy
+		)
+		m.oldValue = func(ctx context.Context) (*HeldCopy, error) {
+			once.Do(func() {
+				if m.done {
+					err = errors.New("querying old values post mutation is not allowed")
+				} else {
+					value, err = m.Client().HeldCopy.Get(ctx, id)
+				}
+			})
+			return value, err
+		}
+		m.id = &id
+	}
+}
+
+// withHeldCopy sets the old HeldCopy of the mutation.
+func withHeldCopy(node *HeldCopy) heldcopyOption {
+	return func(m *HeldCopyMutation) {
+		m.oldValue = func(context.Context) (*HeldCopy, error) {
+			return node, nil
+		}
+		m.id = &node.ID
+	}
+}
+
+// Client returns a new `ent.Client` from the mutation. If the mutation was
+// executed in a transaction (ent.Tx), a transactional client is returned.
+func (m HeldCopyMutation) Client() *Client {
+	client := &Client{config: m.config}
+	client.init()
+	return client
+}
+
+// Tx returns an `ent.Tx` for mutations that were executed in transactions;
+// it returns an error otherwise.
+func (m HeldCopyMutation) Tx() (*Tx, error) {
+	if _, ok := m.driver.(*txDriver); !ok {
+		return nil, errors.New("ent: mutation is not running in a transaction")
+	}
+	tx := &Tx{config: m.config}
+	tx.init()
+	return tx, nil
+}
+
+// SetID sets the value of the id field. Note that this
+// operation is only accepted on creation of HeldCopy entities.
+func (m *HeldCopyMutation) SetID(id string) {
+	m.id = &id
+}
+
+// ID returns the ID value in the mutation. Note that the ID is only available
+// if it was provided to the builder or after it was returned from the database.
+func (m *HeldCopyMutation) ID() (id string, exists bool) {
+	if m.id == nil {
+		return
+	}
+	return *m.id, true
+}
+
+// IDs queries the database and returns the entity ids that match the mutation's predicate.
+// That means, if the mutation is applied within a transaction with an isolation level such
+// as sql.LevelSerializable, the returned ids match the ids of the rows that will be updated
+// or updated by the mutation.
+func (m *HeldCopyMutation) IDs(ctx context.Context) ([]string, error) {
+	switch {
+	case m.op.Is(OpUpdateOne | OpDeleteOne):
+		id, exists := m.ID()
+		if exists {
+			return []string{id}, nil
+		}
+		fallthrough
+	case m.op.Is(OpUpdate | OpDelete):
+		return m.Client().HeldCopy.Query().Where(m.predicates...).IDs(ctx)
+	default:
+		return nil, fmt.Errorf("IDs is not allowed on %s operations", m.op)
+	}
+}
+
+// SetCreatedAt sets the "created_at" field.
+func (m *HeldCopyMutation) SetCreatedAt(t time.Time) {
+	m.created_at = &t
+}
+
+// CreatedAt returns the value of the "created_at" field in the mutation.
+func (m *HeldCopyMutation) CreatedAt() (r time.Time, exists bool) {
+	v := m.created_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldCreatedAt returns the old "created_at" field's value of the HeldCopy entity.
+// If the HeldCopy object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *HeldCopyMutation) OldCreatedAt(ctx context.Context) (v time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldCreatedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldCreatedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldCreatedAt: %w", err)
+	}
+	return oldValue.CreatedAt, nil
+}
+
+// ResetCreatedAt resets all changes to the "created_at" field.
+func (m *HeldCopyMutation) ResetCreatedAt() {
+	m.created_at = nil
+}
+
+// SetRunID sets the "run_id" field.
+func (m *HeldCopyMutation) SetRunID(s string) {
+	m.run = &s
+}
+
+// RunID returns the value of the "run_id" field in the mutation.
+func (m *HeldCopyMutation) RunID() (r string, exists bool) {
+	v := m.run
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldRunID returns the old "run_id" field's value of the HeldCopy entity.
+// If the HeldCopy object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *HeldCopyMutation) OldRunID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldRunID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldRunID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldRunID: %w", err)
+	}
+	return oldValue.RunID, nil
+}
+
+// ResetRunID resets all changes to the "run_id" field.
+func (m *HeldCopyMutation) ResetRunID() {
+	m.run = nil
+}
+
+// SetDatabaseID sets the "database_id" field.
+func (m *HeldCopyMutation) SetDatabaseID(s string) {
+	m.database_id = &s
+}
+
+// DatabaseID returns the value of the "database_id" field in the mutation.
+func (m *HeldCopyMutation) DatabaseID() (r string, exists bool) {
+	v := m.database_id
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldDatabaseID returns the old "database_id" field's value of the HeldCopy entity.
+// If the HeldCopy object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *HeldCopyMutation) OldDatabaseID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldDatabaseID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldDatabaseID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldDatabaseID: %w", err)
+	}
+	return oldValue.DatabaseID, nil
+}
+
+// ResetDatabaseID resets all changes to the "database_id" field.
+func (m *HeldCopyMutation) ResetDatabaseID() {
+	m.database_id = nil
+}
+
+// SetFileID sets the "file_id" field.
+func (m *HeldCopyMutation) SetFileID(s string) {
+	m.file_id = &s
+}
+
+// FileID returns the value of the "file_id" field in the mutation.
+func (m *HeldCopyMutation) FileID() (r string, exists bool) {
+	v := m.file_id
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldFileID returns the old "file_id" field's value of the HeldCopy entity.
+// If the HeldCopy object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *HeldCopyMutation) OldFileID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldFileID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldFileID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldFileID: %w", err)
+	}
+	return oldValue.FileID, nil
+}
+
+// ResetFileID resets all changes to the "file_id" field.
+func (m *HeldCopyMutation) ResetFileID() {
+	m.file_id = nil
+}
+
+// SetDigests sets the "digests" field.
+func (m *HeldCopyMutation) SetDigests(value map[string]string) {
+	m.digests = &value
+}
+
+// Digests returns the value of the "digests" field in the mutation.
+func (m *HeldCopyMutation) Digests() (r map[string]string, exists bool) {
+	v := m.digests
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldDigests returns the old "digests" field's value of the HeldCopy entity.
+// If the HeldCopy object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *HeldCopyMutation) OldDigests(ctx context.Context) (v map[string]string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldDigests is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldDigests requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldDigests: %w", err)
+	}
+	return oldValue.Digests, nil
+}
+
+// ResetDigests resets all changes to the "digests" field.
+func (m *HeldCopyMutation) ResetDigests() {
+	m.digests = nil
+}
+
+// ClearRun clears the "run" edge to the Run entity.
+func (m *HeldCopyMutation) ClearRun() {
+	m.clearedrun = true
+	m.clearedFields[heldcopy.FieldRunID] = struct{}{}
+}
+
+// RunCleared reports if the "run" edge to the Run entity was cleared.
+func (m *HeldCopyMutation) RunCleared() bool {
+	return m.clearedrun
+}
+
+// RunIDs returns the "run" edge IDs in the mutation.
+// Note that IDs always returns len(IDs) <= 1 for unique edges, and you should use
+// RunID instead. It exists only for internal usage by the builders.
+func (m *HeldCopyMutation) RunIDs() (ids []string) {
+	if id := m.run; id != nil {
+		ids = append(ids, *id)
+	}
+	return
+}
+
+// ResetRun resets all changes to the "run" edge.
+func (m *HeldCopyMutation) ResetRun() {
+	m.run = nil
+	m.clearedrun = false
+}
+
+// Where appends a list predicates to the HeldCopyMutation builder.
+func (m *HeldCopyMutation) Where(ps ...predicate.HeldCopy) {
+	m.predicates = append(m.predicates, ps...)
+}
+
+// WhereP appends storage-level predicates to the HeldCopyMutation builder. Using this method,
+// users can use type-assertion to append predicates that do not depend on any generated package.
+func (m *HeldCopyMutation) WhereP(ps ...func(*sql.Selector)) {
+	p := make([]predicate.HeldCopy, len(ps))
+	for i := range ps {
+		p[i] = ps[i]
+	}
+	m.Where(p...)
+}
+
+// Op returns the operation name.
+func (m *HeldCopyMutation) Op() Op {
+	return m.op
+}
+
+// SetOp allows setting the mutation operation.
+func (m *HeldCopyMutation) SetOp(op Op) {
+	m.op = op
+}
+
+// Type returns the node type of this mutation (HeldCopy).
+func (m *HeldCopyMutation) Type() string {
+	return m.typ
+}
+
+// Fields returns all fields that were changed during this mutation. Note that in
+// order to get all numeric fields that were incremented/decremented, call
+// AddedFields().
+func (m *HeldCopyMutation) Fields() []string {
+	fields := make([]string, 0, 5)
+	if m.created_at != nil {
+		fields = append(fields, heldcopy.FieldCreatedAt)
+	}
+	if m.run != nil {
+		fields = append(fields, heldcopy.FieldRunID)
+	}
+	if m.database_id != nil {
+		fields = append(fields, heldcopy.FieldDatabaseID)
+	}
+	if m.file_id != nil {
+		fields = append(fields, heldcopy.FieldFileID)
+	}
+	if m.digests != nil {
+		fields = append(fields, heldcopy.FieldDigests)
+	}
+	return fields
+}
+
+// Field returns the value of a field with the given name. The second boolean
+// return value indicates that this field was not set, or was not defined in the
+// schema.
+func (m *HeldCopyMutation) Field(name string) (ent.Value, bool) {
+	switch name {
+	case heldcopy.FieldCreatedAt:
+		return m.CreatedAt()
+	case heldcopy.FieldRunID:
+		return m.RunID()
+	case heldcopy.FieldDatabaseID:
+		return m.DatabaseID()
+	case heldcopy.FieldFileID:
+		return m.FileID()
+	case heldcopy.FieldDigests:
+		return m.Digests()
+	}
+	return nil, false
+}
+
+// OldField returns the old value of the field from the database. An error is
+// returned if the mutation operation is not UpdateOne, or the query to the
+// database failed.
+func (m *HeldCopyMutation) OldField(ctx context.Context, name string) (ent.Value, error) {
+	switch name {
+	case heldcopy.FieldCreatedAt:
+		return m.OldCreatedAt(ctx)
+	case heldcopy.FieldRunID:
+		return m.OldRunID(ctx)
+	case heldcopy.FieldDatabaseID:
+		return m.OldDatabaseID(ctx)
+	case heldcopy.FieldFileID:
+		return m.OldFileID(ctx)
+	case heldcopy.FieldDigests:
+		return m.OldDigests(ctx)
+	}
+	return nil, fmt.Errorf("unknown HeldCopy field %s", name)
+}
+
+// SetField sets the value of a field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *HeldCopyMutation) SetField(name string, value ent.Value) error {
+	switch name {
+	case heldcopy.FieldCreatedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetCreatedAt(v)
+		return nil
+	case heldcopy.FieldRunID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetRunID(v)
+		return nil
+	case heldcopy.FieldDatabaseID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetDatabaseID(v)
+		return nil
+	case heldcopy.FieldFileID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetFileID(v)
+		return nil
+	case heldcopy.FieldDigests:
+		v, ok := value.(map[string]string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetDigests(v)
+		return nil
+	}
+	return fmt.Errorf("unknown HeldCopy field %s", name)
+}
+
+// AddedFields returns all numeric fields that were incremented/decremented during
+// this mutation.
+func (m *HeldCopyMutation) AddedFields() []string {
+	return nil
+}
+
+// AddedField returns the numeric value that was incremented/decremented on a field
+// with the given name. The second boolean return value indicates that this field
+// was not set, or was not defined in the schema.
+func (m *HeldCopyMutation) AddedField(name string) (ent.Value, bool) {
+	return nil, false
+}
+
+// AddField adds the value to the field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *HeldCopyMutation) AddField(name string, value ent.Value) error {
+	switch name {
+	}
+	return fmt.Errorf("unknown HeldCopy numeric field %s", name)
+}
+
+// ClearedFields returns all nullable fields that were cleared during this
+// mutation.
+func (m *HeldCopyMutation) ClearedFields() []string {
+	return nil
+}
+
+// FieldCleared returns a boolean indicating if a field with the given name was
+// cleared in this mutation.
+func (m *HeldCopyMutation) FieldCleared(name string) bool {
+	_, ok := m.clearedFields[name]
+	return ok
+}
+
+// ClearField clears the value of the field with the given name. It returns an
+// error if the field is not defined in the schema.
+func (m *HeldCopyMutation) ClearField(name string) error {
+	return fmt.Errorf("unknown HeldCopy nullable field %s", name)
+}
+
+// ResetField resets all changes in the mutation for the field with the given name.
+// It returns an error if the field is not defined in the schema.
+func (m *HeldCopyMutation) ResetField(name string) error {
+	switch name {
+	case heldcopy.FieldCreatedAt:
+		m.ResetCreatedAt()
+		return nil
+	case heldcopy.FieldRunID:
+		m.ResetRunID()
+		return nil
+	case heldcopy.FieldDatabaseID:
+		m.ResetDatabaseID()
+		return nil
+	case heldcopy.FieldFileID:
+		m.ResetFileID()
+		return nil
+	case heldcopy.FieldDigests:
+		m.ResetDigests()
+		return nil
+	}
+	return fmt.Errorf("unknown HeldCopy field %s", name)
+}
+
+// AddedEdges returns all edge names that were set/added in this mutation.
+func (m *HeldCopyMutation) AddedEdges() []string {
+	edges := make([]string, 0, 1)
+	if m.run != nil {
+		edges = append(edges, heldcopy.EdgeRun)
+	}
+	return edges
+}
+
+// AddedIDs returns all IDs (to other nodes) that were added for the given edge
+// name in this mutation.
+func (m *HeldCopyMutation) AddedIDs(name string) []ent.Value {
+	switch name {
+	case heldcopy.EdgeRun:
+		if id := m.run; id != nil {
+			return []ent.Value{*id}
+		}
+	}
+	return nil
+}
+
+// RemovedEdges returns all edge names that were removed in this mutation.
+func (m *HeldCopyMutation) RemovedEdges() []string {
+	edges := make([]string, 0, 1)
+	return edges
+}
+
+// RemovedIDs returns all IDs (to other nodes) that were removed for the edge with
+// the given name in this mutation.
+func (m *HeldCopyMutation) RemovedIDs(name string) []ent.Value {
+	return nil
+}
+
+// ClearedEdges returns all edge names that were cleared in this mutation.
+func (m *HeldCopyMutation) ClearedEdges() []string {
+	edges := make([]string, 0, 1)
+	if m.clearedrun {
+		edges = append(edges, heldcopy.EdgeRun)
+	}
+	return edges
+}
+
+// EdgeCleared returns a boolean which indicates if the edge with the given name
+// was cleared in this mutation.
+func (m *HeldCopyMutation) EdgeCleared(name string) bool {
+	switch name {
+	case heldcopy.EdgeRun:
+		return m.clearedrun
+	}
+	return false
+}
+
+// ClearEdge clears the value of the edge with the given name. It returns an error
+// if that edge is not defined in the schema.
+func (m *HeldCopyMutation) ClearEdge(name string) error {
+	switch name {
+	case heldcopy.EdgeRun:
+		m.ClearRun()
+		return nil
+	}
+	return fmt.Errorf("unknown HeldCopy unique edge %s", name)
+}
+
+// ResetEdge resets all changes to the edge with the given name in this mutation.
+// It returns an error if the edge is not defined in the schema.
+func (m *HeldCopyMutation) ResetEdge(name string) error {
+	switch name {
+	case heldcopy.EdgeRun:
+		m.ResetRun()
+		return nil
+	}
+	return fmt.Errorf("unknown HeldCopy edge %s", name)
+}
+
 // InboundHookMutation represents an operation that mutates the InboundHook nodes in the graph.
 type InboundHookMutation struct {
 	config
@@ -25515,6 +26121,1693 @@ func (m *KnowledgeBaseMutation) ClearEdge(name string) error {
 // It returns an error if the edge is not defined in the schema.
 func (m *KnowledgeBaseMutation) ResetEdge(name string) error {
 	return fmt.Errorf("unknown KnowledgeBase edge %s", name)
+}
+
+// LinkedTableMutation represents an operation that mutates the LinkedTable nodes in the graph.
+type LinkedTableMutation struct {
+	config
+	op              Op
+	typ             string
+	id              *string
+	created_at      *time.Time
+	name            *string
+	source          *json.RawMessage
+	appendsource    json.RawMessage
+	headers_sealed  *[]byte
+	trusted         *bool
+	options         *json.RawMessage
+	appendoptions   json.RawMessage
+	max_age         *time.Duration
+	addmax_age      *time.Duration
+	digest          *string
+	layout          *json.RawMessage
+	appendlayout    json.RawMessage
+	row_count       *int
+	addrow_count    *int
+	read_at         *time.Time
+	data_as_of      *time.Time
+	edited          *bool
+	problem         *i18n.Text
+	problem_passing *bool
+	columns_changed *bool
+	failed_at       *time.Time
+	lease           *string
+	leased_until    *time.Time
+	clearedFields   map[string]struct{}
+	database        *string
+	cleareddatabase bool
+	done            bool
+	oldValue        func(context.Context) (*LinkedTable, error)
+	predicates      []predicate.LinkedTable
+}
+
+var _ ent.Mutation = (*LinkedTableMutation)(nil)
+
+// linkedtableOption allows management of the mutation configuration using functional options.
+type linkedtableOption func(*LinkedTableMutation)
+
+// newLinkedTableMutation creates new mutation for the LinkedTable entity.
+func newLinkedTableMutation(c config, op Op, opts ...linkedtableOption) *LinkedTableMutation {
+	m := &LinkedTableMutation{
+		config:        c,
+		op:            op,
+		typ:           TypeLinkedTable,
+		clearedFields: make(map[string]struct{}),
+	}
+	for _, opt := range opts {
+		opt(m)
+	}
+	return m
+}
+
+// withLinkedTableID sets the ID field of the mutation.
+func withLinkedTableID(id string) linkedtableOption {
+	return func(m *LinkedTableMutation) {
+		var (
+			err   error
+			once  sync.Once
+			value *LinkedTable
+		)
+		m.oldValue = func(ctx context.Context) (*LinkedTable, error) {
+			once.Do(func() {
+				if m.done {
+					err = errors.New("querying old values post mutation is not allowed")
+				} else {
+					value, err = m.Client().LinkedTable.Get(ctx, id)
+				}
+			})
+			return value, err
+		}
+		m.id = &id
+	}
+}
+
+// withLinkedTable sets the old LinkedTable of the mutation.
+func withLinkedTable(node *LinkedTable) linkedtableOption {
+	return func(m *LinkedTableMutation) {
+		m.oldValue = func(context.Context) (*LinkedTable, error) {
+			return node, nil
+		}
+		m.id = &node.ID
+	}
+}
+
+// Client returns a new `ent.Client` from the mutation. If the mutation was
+// executed in a transaction (ent.Tx), a transactional client is returned.
+func (m LinkedTableMutation) Client() *Client {
+	client := &Client{config: m.config}
+	client.init()
+	return client
+}
+
+// Tx returns an `ent.Tx` for mutations that were executed in transactions;
+// it returns an error otherwise.
+func (m LinkedTableMutation) Tx() (*Tx, error) {
+	if _, ok := m.driver.(*txDriver); !ok {
+		return nil, errors.New("ent: mutation is not running in a transaction")
+	}
+	tx := &Tx{config: m.config}
+	tx.init()
+	return tx, nil
+}
+
+// SetID sets the value of the id field. Note that this
+// operation is only accepted on creation of LinkedTable entities.
+func (m *LinkedTableMutation) SetID(id string) {
+	m.id = &id
+}
+
+// ID returns the ID value in the mutation. Note that the ID is only available
+// if it was provided to the builder or after it was returned from the database.
+func (m *LinkedTableMutation) ID() (id string, exists bool) {
+	if m.id == nil {
+		return
+	}
+	return *m.id, true
+}
+
+// IDs queries the database and returns the entity ids that match the mutation's predicate.
+// That means, if the mutation is applied within a transaction with an isolation level such
+// as sql.LevelSerializable, the returned ids match the ids of the rows that will be updated
+// or updated by the mutation.
+func (m *LinkedTableMutation) IDs(ctx context.Context) ([]string, error) {
+	switch {
+	case m.op.Is(OpUpdateOne | OpDeleteOne):
+		id, exists := m.ID()
+		if exists {
+			return []string{id}, nil
+		}
+		fallthrough
+	case m.op.Is(OpUpdate | OpDelete):
+		return m.Client().LinkedTable.Query().Where(m.predicates...).IDs(ctx)
+	default:
+		return nil, fmt.Errorf("IDs is not allowed on %s operations", m.op)
+	}
+}
+
+// SetCreatedAt sets the "created_at" field.
+func (m *LinkedTableMutation) SetCreatedAt(t time.Time) {
+	m.created_at = &t
+}
+
+// CreatedAt returns the value of the "created_at" field in the mutation.
+func (m *LinkedTableMutation) CreatedAt() (r time.Time, exists bool) {
+	v := m.created_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldCreatedAt returns the old "created_at" field's value of the LinkedTable entity.
+// If the LinkedTable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *LinkedTableMutation) OldCreatedAt(ctx context.Context) (v time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldCreatedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldCreatedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldCreatedAt: %w", err)
+	}
+	return oldValue.CreatedAt, nil
+}
+
+// ResetCreatedAt resets all changes to the "created_at" field.
+func (m *LinkedTableMutation) ResetCreatedAt() {
+	m.created_at = nil
+}
+
+// SetDatabaseID sets the "database_id" field.
+func (m *LinkedTableMutation) SetDatabaseID(s string) {
+	m.database = &s
+}
+
+// DatabaseID returns the value of the "database_id" field in the mutation.
+func (m *LinkedTableMutation) DatabaseID() (r string, exists bool) {
+	v := m.database
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldDatabaseID returns the old "database_id" field's value of the LinkedTable entity.
+// If the LinkedTable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *LinkedTableMutation) OldDatabaseID(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldDatabaseID is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldDatabaseID requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldDatabaseID: %w", err)
+	}
+	return oldValue.DatabaseID, nil
+}
+
+// ResetDatabaseID resets all changes to the "database_id" field.
+func (m *LinkedTableMutation) ResetDatabaseID() {
+	m.database = nil
+}
+
+// SetName sets the "name" field.
+func (m *LinkedTableMutation) SetName(s string) {
+	m.name = &s
+}
+
+// Name returns the value of the "name" field in the mutation.
+func (m *LinkedTableMutation) Name() (r string, exists bool) {
+	v := m.name
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldName returns the old "name" field's value of the LinkedTable entity.
+// If the LinkedTable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *LinkedTableMutation) OldName(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldName is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldName requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldName: %w", err)
+	}
+	return oldValue.Name, nil
+}
+
+// ResetName resets all changes to the "name" field.
+func (m *LinkedTableMutation) ResetName() {
+	m.name = nil
+}
+
+// SetSource sets the "source" field.
+func (m *LinkedTableMutation) SetSource(jm json.RawMessage) {
+	m.source = &jm
+	m.appendsource = nil
+}
+
+// Source returns the value of the "source" field in the mutation.
+func (m *LinkedTableMutation) Source() (r json.RawMessage, exists bool) {
+	v := m.source
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldSource returns the old "source" field's value of the LinkedTable entity.
+// If the LinkedTable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *LinkedTableMutation) OldSource(ctx context.Context) (v json.RawMessage, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldSource is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldSource requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldSource: %w", err)
+	}
+	return oldValue.Source, nil
+}
+
+// AppendSource adds jm to the "source" field.
+func (m *LinkedTableMutation) AppendSource(jm json.RawMessage) {
+	m.appendsource = append(m.appendsource, jm...)
+}
+
+// AppendedSource returns the list of values that were appended to the "source" field in this mutation.
+func (m *LinkedTableMutation) AppendedSource() (json.RawMessage, bool) {
+	if len(m.appendsource) == 0 {
+		return nil, false
+	}
+	return m.appendsource, true
+}
+
+// ClearSource clears the value of the "source" field.
+func (m *LinkedTableMutation) ClearSource() {
+	m.source = nil
+	m.appendsource = nil
+	m.clearedFields[linkedtable.FieldSource] = struct{}{}
+}
+
+// SourceCleared returns if the "source" field was cleared in this mutation.
+func (m *LinkedTableMutation) SourceCleared() bool {
+	_, ok := m.clearedFields[linkedtable.FieldSource]
+	return ok
+}
+
+// ResetSource resets all changes to the "source" field.
+func (m *LinkedTableMutation) ResetSource() {
+	m.source = nil
+	m.appendsource = nil
+	delete(m.clearedFields, linkedtable.FieldSource)
+}
+
+// SetHeadersSealed sets the "headers_sealed" field.
+func (m *LinkedTableMutation) SetHeadersSealed(b []byte) {
+	m.headers_sealed = &b
+}
+
+// HeadersSealed returns the value of the "headers_sealed" field in the mutation.
+func (m *LinkedTableMutation) HeadersSealed() (r []byte, exists bool) {
+	v := m.headers_sealed
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldHeadersSealed returns the old "headers_sealed" field's value of the LinkedTable entity.
+// If the LinkedTable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *LinkedTableMutation) OldHeadersSealed(ctx context.Context) (v []byte, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldHeadersSealed is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldHeadersSealed requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldHeadersSealed: %w", err)
+	}
+	return oldValue.HeadersSealed, nil
+}
+
+// ClearHeadersSealed clears the value of the "headers_sealed" field.
+func (m *LinkedTableMutation) ClearHeadersSealed() {
+	m.headers_sealed = nil
+	m.clearedFields[linkedtable.FieldHeadersSealed] = struct{}{}
+}
+
+// HeadersSealedCleared returns if the "headers_sealed" field was cleared in this mutation.
+func (m *LinkedTableMutation) HeadersSealedCleared() bool {
+	_, ok := m.clearedFields[linkedtable.FieldHeadersSealed]
+	return ok
+}
+
+// ResetHeadersSealed resets all changes to the "headers_sealed" field.
+func (m *LinkedTableMutation) ResetHeadersSealed() {
+	m.headers_sealed = nil
+	delete(m.clearedFields, linkedtable.FieldHeadersSealed)
+}
+
+// SetTrusted sets the "trusted" field.
+func (m *LinkedTableMutation) SetTrusted(b bool) {
+	m.trusted = &b
+}
+
+// Trusted returns the value of the "trusted" field in the mutation.
+func (m *LinkedTableMutation) Trusted() (r bool, exists bool) {
+	v := m.trusted
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldTrusted returns the old "trusted" field's value of the LinkedTable entity.
+// If the LinkedTable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *LinkedTableMutation) OldTrusted(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldTrusted is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldTrusted requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldTrusted: %w", err)
+	}
+	return oldValue.Trusted, nil
+}
+
+// ResetTrusted resets all changes to the "trusted" field.
+func (m *LinkedTableMutation) ResetTrusted() {
+	m.trusted = nil
+}
+
+// SetOptions sets the "options" field.
+func (m *LinkedTableMutation) SetOptions(jm json.RawMessage) {
+	m.options = &jm
+	m.appendoptions = nil
+}
+
+// Options returns the value of the "options" field in the mutation.
+func (m *LinkedTableMutation) Options() (r json.RawMessage, exists bool) {
+	v := m.options
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldOptions returns the old "options" field's value of the LinkedTable entity.
+// If the LinkedTable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *LinkedTableMutation) OldOptions(ctx context.Context) (v json.RawMessage, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldOptions is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldOptions requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldOptions: %w", err)
+	}
+	return oldValue.Options, nil
+}
+
+// AppendOptions adds jm to the "options" field.
+func (m *LinkedTableMutation) AppendOptions(jm json.RawMessage) {
+	m.appendoptions = append(m.appendoptions, jm...)
+}
+
+// AppendedOptions returns the list of values that were appended to the "options" field in this mutation.
+func (m *LinkedTableMutation) AppendedOptions() (json.RawMessage, bool) {
+	if len(m.appendoptions) == 0 {
+		return nil, false
+	}
+	return m.appendoptions, true
+}
+
+// ClearOptions clears the value of the "options" field.
+func (m *LinkedTableMutation) ClearOptions() {
+	m.options = nil
+	m.appendoptions = nil
+	m.clearedFields[linkedtable.FieldOptions] = struct{}{}
+}
+
+// OptionsCleared returns if the "options" field was cleared in this mutation.
+func (m *LinkedTableMutation) OptionsCleared() bool {
+	_, ok := m.clearedFields[linkedtable.FieldOptions]
+	return ok
+}
+
+// ResetOptions resets all changes to the "options" field.
+func (m *LinkedTableMutation) ResetOptions() {
+	m.options = nil
+	m.appendoptions = nil
+	delete(m.clearedFields, linkedtable.FieldOptions)
+}
+
+// SetMaxAge sets the "max_age" field.
+func (m *LinkedTableMutation) SetMaxAge(t time.Duration) {
+	m.max_age = &t
+	m.addmax_age = nil
+}
+
+// MaxAge returns the value of the "max_age" field in the mutation.
+func (m *LinkedTableMutation) MaxAge() (r time.Duration, exists bool) {
+	v := m.max_age
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldMaxAge returns the old "max_age" field's value of the LinkedTable entity.
+// If the LinkedTable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *LinkedTableMutation) OldMaxAge(ctx context.Context) (v time.Duration, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldMaxAge is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldMaxAge requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldMaxAge: %w", err)
+	}
+	return oldValue.MaxAge, nil
+}
+
+// AddMaxAge adds t to the "max_age" field.
+func (m *LinkedTableMutation) AddMaxAge(t time.Duration) {
+	if m.addmax_age != nil {
+		*m.addmax_age += t
+	} else {
+		m.addmax_age = &t
+	}
+}
+
+// AddedMaxAge returns the value that was added to the "max_age" field in this mutation.
+func (m *LinkedTableMutation) AddedMaxAge() (r time.Duration, exists bool) {
+	v := m.addmax_age
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// ResetMaxAge resets all changes to the "max_age" field.
+func (m *LinkedTableMutation) ResetMaxAge() {
+	m.max_age = nil
+	m.addmax_age = nil
+}
+
+// SetDigest sets the "digest" field.
+func (m *LinkedTableMutation) SetDigest(s string) {
+	m.digest = &s
+}
+
+// Digest returns the value of the "digest" field in the mutation.
+func (m *LinkedTableMutation) Digest() (r string, exists bool) {
+	v := m.digest
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldDigest returns the old "digest" field's value of the LinkedTable entity.
+// If the LinkedTable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *LinkedTableMutation) OldDigest(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldDigest is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldDigest requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldDigest: %w", err)
+	}
+	return oldValue.Digest, nil
+}
+
+// ResetDigest resets all changes to the "digest" field.
+func (m *LinkedTableMutation) ResetDigest() {
+	m.digest = nil
+}
+
+// SetLayout sets the "layout" field.
+func (m *LinkedTableMutation) SetLayout(jm json.RawMessage) {
+	m.layout = &jm
+	m.appendlayout = nil
+}
+
+// Layout returns the value of the "layout" field in the mutation.
+func (m *LinkedTableMutation) Layout() (r json.RawMessage, exists bool) {
+	v := m.layout
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldLayout returns the old "layout" field's value of the LinkedTable entity.
+// If the LinkedTable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *LinkedTableMutation) OldLayout(ctx context.Context) (v json.RawMessage, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldLayout is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldLayout requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldLayout: %w", err)
+	}
+	return oldValue.Layout, nil
+}
+
+// AppendLayout adds jm to the "layout" field.
+func (m *LinkedTableMutation) AppendLayout(jm json.RawMessage) {
+	m.appendlayout = append(m.appendlayout, jm...)
+}
+
+// AppendedLayout returns the list of values that were appended to the "layout" field in this mutation.
+func (m *LinkedTableMutation) AppendedLayout() (json.RawMessage, bool) {
+	if len(m.appendlayout) == 0 {
+		return nil, false
+	}
+	return m.appendlayout, true
+}
+
+// ClearLayout clears the value of the "layout" field.
+func (m *LinkedTableMutation) ClearLayout() {
+	m.layout = nil
+	m.appendlayout = nil
+	m.clearedFields[linkedtable.FieldLayout] = struct{}{}
+}
+
+// LayoutCleared returns if the "layout" field was cleared in this mutation.
+func (m *LinkedTableMutation) LayoutCleared() bool {
+	_, ok := m.clearedFields[linkedtable.FieldLayout]
+	return ok
+}
+
+// ResetLayout resets all changes to the "layout" field.
+func (m *LinkedTableMutation) ResetLayout() {
+	m.layout = nil
+	m.appendlayout = nil
+	delete(m.clearedFields, linkedtable.FieldLayout)
+}
+
+// SetRowCount sets the "row_count" field.
+func (m *LinkedTableMutation) SetRowCount(i int) {
+	m.row_count = &i
+	m.addrow_count = nil
+}
+
+// RowCount returns the value of the "row_count" field in the mutation.
+func (m *LinkedTableMutation) RowCount() (r int, exists bool) {
+	v := m.row_count
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldRowCount returns the old "row_count" field's value of the LinkedTable entity.
+// If the LinkedTable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *LinkedTableMutation) OldRowCount(ctx context.Context) (v int, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldRowCount is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldRowCount requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldRowCount: %w", err)
+	}
+	return oldValue.RowCount, nil
+}
+
+// AddRowCount adds i to the "row_count" field.
+func (m *LinkedTableMutation) AddRowCount(i int) {
+	if m.addrow_count != nil {
+		*m.addrow_count += i
+	} else {
+		m.addrow_count = &i
+	}
+}
+
+// AddedRowCount returns the value that was added to the "row_count" field in this mutation.
+func (m *LinkedTableMutation) AddedRowCount() (r int, exists bool) {
+	v := m.addrow_count
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// ResetRowCount resets all changes to the "row_count" field.
+func (m *LinkedTableMutation) ResetRowCount() {
+	m.row_count = nil
+	m.addrow_count = nil
+}
+
+// SetReadAt sets the "read_at" field.
+func (m *LinkedTableMutation) SetReadAt(t time.Time) {
+	m.read_at = &t
+}
+
+// ReadAt returns the value of the "read_at" field in the mutation.
+func (m *LinkedTableMutation) ReadAt() (r time.Time, exists bool) {
+	v := m.read_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldReadAt returns the old "read_at" field's value of the LinkedTable entity.
+// If the LinkedTable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *LinkedTableMutation) OldReadAt(ctx context.Context) (v *time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldReadAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldReadAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldReadAt: %w", err)
+	}
+	return oldValue.ReadAt, nil
+}
+
+// ClearReadAt clears the value of the "read_at" field.
+func (m *LinkedTableMutation) ClearReadAt() {
+	m.read_at = nil
+	m.clearedFields[linkedtable.FieldReadAt] = struct{}{}
+}
+
+// ReadAtCleared returns if the "read_at" field was cleared in this mutation.
+func (m *LinkedTableMutation) ReadAtCleared() bool {
+	_, ok := m.clearedFields[linkedtable.FieldReadAt]
+	return ok
+}
+
+// ResetReadAt resets all changes to the "read_at" field.
+func (m *LinkedTableMutation) ResetReadAt() {
+	m.read_at = nil
+	delete(m.clearedFields, linkedtable.FieldReadAt)
+}
+
+// SetDataAsOf sets the "data_as_of" field.
+func (m *LinkedTableMutation) SetDataAsOf(t time.Time) {
+	m.data_as_of = &t
+}
+
+// DataAsOf returns the value of the "data_as_of" field in the mutation.
+func (m *LinkedTableMutation) DataAsOf() (r time.Time, exists bool) {
+	v := m.data_as_of
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldDataAsOf returns the old "data_as_of" field's value of the LinkedTable entity.
+// If the LinkedTable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *LinkedTableMutation) OldDataAsOf(ctx context.Context) (v *time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldDataAsOf is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldDataAsOf requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldDataAsOf: %w", err)
+	}
+	return oldValue.DataAsOf, nil
+}
+
+// ClearDataAsOf clears the value of the "data_as_of" field.
+func (m *LinkedTableMutation) ClearDataAsOf() {
+	m.data_as_of = nil
+	m.clearedFields[linkedtable.FieldDataAsOf] = struct{}{}
+}
+
+// DataAsOfCleared returns if the "data_as_of" field was cleared in this mutation.
+func (m *LinkedTableMutation) DataAsOfCleared() bool {
+	_, ok := m.clearedFields[linkedtable.FieldDataAsOf]
+	return ok
+}
+
+// ResetDataAsOf resets all changes to the "data_as_of" field.
+func (m *LinkedTableMutation) ResetDataAsOf() {
+	m.data_as_of = nil
+	delete(m.clearedFields, linkedtable.FieldDataAsOf)
+}
+
+// SetEdited sets the "edited" field.
+func (m *LinkedTableMutation) SetEdited(b bool) {
+	m.edited = &b
+}
+
+// Edited returns the value of the "edited" field in the mutation.
+func (m *LinkedTableMutation) Edited() (r bool, exists bool) {
+	v := m.edited
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldEdited returns the old "edited" field's value of the LinkedTable entity.
+// If the LinkedTable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *LinkedTableMutation) OldEdited(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldEdited is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldEdited requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldEdited: %w", err)
+	}
+	return oldValue.Edited, nil
+}
+
+// ResetEdited resets all changes to the "edited" field.
+func (m *LinkedTableMutation) ResetEdited() {
+	m.edited = nil
+}
+
+// SetProblem sets the "problem" field.
+func (m *LinkedTableMutation) SetProblem(i i18n.Text) {
+	m.problem = &i
+}
+
+// Problem returns the value of the "problem" field in the mutation.
+func (m *LinkedTableMutation) Problem() (r i18n.Text, exists bool) {
+	v := m.problem
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldProblem returns the old "problem" field's value of the LinkedTable entity.
+// If the LinkedTable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *LinkedTableMutation) OldProblem(ctx context.Context) (v i18n.Text, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldProblem is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldProblem requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldProblem: %w", err)
+	}
+	return oldValue.Problem, nil
+}
+
+// ResetProblem resets all changes to the "problem" field.
+func (m *LinkedTableMutation) ResetProblem() {
+	m.problem = nil
+}
+
+// SetProblemPassing sets the "problem_passing" field.
+func (m *LinkedTableMutation) SetProblemPassing(b bool) {
+	m.problem_passing = &b
+}
+
+// ProblemPassing returns the value of the "problem_passing" field in the mutation.
+func (m *LinkedTableMutation) ProblemPassing() (r bool, exists bool) {
+	v := m.problem_passing
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldProblemPassing returns the old "problem_passing" field's value of the LinkedTable entity.
+// If the LinkedTable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *LinkedTableMutation) OldProblemPassing(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldProblemPassing is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldProblemPassing requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldProblemPassing: %w", err)
+	}
+	return oldValue.ProblemPassing, nil
+}
+
+// ResetProblemPassing resets all changes to the "problem_passing" field.
+func (m *LinkedTableMutation) ResetProblemPassing() {
+	m.problem_passing = nil
+}
+
+// SetColumnsChanged sets the "columns_changed" field.
+func (m *LinkedTableMutation) SetColumnsChanged(b bool) {
+	m.columns_changed = &b
+}
+
+// ColumnsChanged returns the value of the "columns_changed" field in the mutation.
+func (m *LinkedTableMutation) ColumnsChanged() (r bool, exists bool) {
+	v := m.columns_changed
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldColumnsChanged returns the old "columns_changed" field's value of the LinkedTable entity.
+// If the LinkedTable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *LinkedTableMutation) OldColumnsChanged(ctx context.Context) (v bool, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldColumnsChanged is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldColumnsChanged requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldColumnsChanged: %w", err)
+	}
+	return oldValue.ColumnsChanged, nil
+}
+
+// ResetColumnsChanged resets all changes to the "columns_changed" field.
+func (m *LinkedTableMutation) ResetColumnsChanged() {
+	m.columns_changed = nil
+}
+
+// SetFailedAt sets the "failed_at" field.
+func (m *LinkedTableMutation) SetFailedAt(t time.Time) {
+	m.failed_at = &t
+}
+
+// FailedAt returns the value of the "failed_at" field in the mutation.
+func (m *LinkedTableMutation) FailedAt() (r time.Time, exists bool) {
+	v := m.failed_at
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldFailedAt returns the old "failed_at" field's value of the LinkedTable entity.
+// If the LinkedTable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *LinkedTableMutation) OldFailedAt(ctx context.Context) (v *time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldFailedAt is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldFailedAt requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldFailedAt: %w", err)
+	}
+	return oldValue.FailedAt, nil
+}
+
+// ClearFailedAt clears the value of the "failed_at" field.
+func (m *LinkedTableMutation) ClearFailedAt() {
+	m.failed_at = nil
+	m.clearedFields[linkedtable.FieldFailedAt] = struct{}{}
+}
+
+// FailedAtCleared returns if the "failed_at" field was cleared in this mutation.
+func (m *LinkedTableMutation) FailedAtCleared() bool {
+	_, ok := m.clearedFields[linkedtable.FieldFailedAt]
+	return ok
+}
+
+// ResetFailedAt resets all changes to the "failed_at" field.
+func (m *LinkedTableMutation) ResetFailedAt() {
+	m.failed_at = nil
+	delete(m.clearedFields, linkedtable.FieldFailedAt)
+}
+
+// SetLease sets the "lease" field.
+func (m *LinkedTableMutation) SetLease(s string) {
+	m.lease = &s
+}
+
+// Lease returns the value of the "lease" field in the mutation.
+func (m *LinkedTableMutation) Lease() (r string, exists bool) {
+	v := m.lease
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldLease returns the old "lease" field's value of the LinkedTable entity.
+// If the LinkedTable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *LinkedTableMutation) OldLease(ctx context.Context) (v string, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldLease is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldLease requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldLease: %w", err)
+	}
+	return oldValue.Lease, nil
+}
+
+// ResetLease resets all changes to the "lease" field.
+func (m *LinkedTableMutation) ResetLease() {
+	m.lease = nil
+}
+
+// SetLeasedUntil sets the "leased_until" field.
+func (m *LinkedTableMutation) SetLeasedUntil(t time.Time) {
+	m.leased_until = &t
+}
+
+// LeasedUntil returns the value of the "leased_until" field in the mutation.
+func (m *LinkedTableMutation) LeasedUntil() (r time.Time, exists bool) {
+	v := m.leased_until
+	if v == nil {
+		return
+	}
+	return *v, true
+}
+
+// OldLeasedUntil returns the old "leased_until" field's value of the LinkedTable entity.
+// If the LinkedTable object wasn't provided to the builder, the object is fetched from the database.
+// An error is returned if the mutation operation is not UpdateOne, or the database query fails.
+func (m *LinkedTableMutation) OldLeasedUntil(ctx context.Context) (v *time.Time, err error) {
+	if !m.op.Is(OpUpdateOne) {
+		return v, errors.New("OldLeasedUntil is only allowed on UpdateOne operations")
+	}
+	if m.id == nil || m.oldValue == nil {
+		return v, errors.New("OldLeasedUntil requires an ID field in the mutation")
+	}
+	oldValue, err := m.oldValue(ctx)
+	if err != nil {
+		return v, fmt.Errorf("querying old value for OldLeasedUntil: %w", err)
+	}
+	return oldValue.LeasedUntil, nil
+}
+
+// ClearLeasedUntil clears the value of the "leased_until" field.
+func (m *LinkedTableMutation) ClearLeasedUntil() {
+	m.leased_until = nil
+	m.clearedFields[linkedtable.FieldLeasedUntil] = struct{}{}
+}
+
+// LeasedUntilCleared returns if the "leased_until" field was cleared in this mutation.
+func (m *LinkedTableMutation) LeasedUntilCleared() bool {
+	_, ok := m.clearedFields[linkedtable.FieldLeasedUntil]
+	return ok
+}
+
+// ResetLeasedUntil resets all changes to the "leased_until" field.
+func (m *LinkedTableMutation) ResetLeasedUntil() {
+	m.leased_until = nil
+	delete(m.clearedFields, linkedtable.FieldLeasedUntil)
+}
+
+// ClearDatabase clears the "database" edge to the Database entity.
+func (m *LinkedTableMutation) ClearDatabase() {
+	m.cleareddatabase = true
+	m.clearedFields[linkedtable.FieldDatabaseID] = struct{}{}
+}
+
+// DatabaseCleared reports if the "database" edge to the Database entity was cleared.
+func (m *LinkedTableMutation) DatabaseCleared() bool {
+	return m.cleareddatabase
+}
+
+// DatabaseIDs returns the "database" edge IDs in the mutation.
+// Note that IDs always returns len(IDs) <= 1 for unique edges, and you should use
+// DatabaseID instead. It exists only for internal usage by the builders.
+func (m *LinkedTableMutation) DatabaseIDs() (ids []string) {
+	if id := m.database; id != nil {
+		ids = append(ids, *id)
+	}
+	return
+}
+
+// ResetDatabase resets all changes to the "database" edge.
+func (m *LinkedTableMutation) ResetDatabase() {
+	m.database = nil
+	m.cleareddatabase = false
+}
+
+// Where appends a list predicates to the LinkedTableMutation builder.
+func (m *LinkedTableMutation) Where(ps ...predicate.LinkedTable) {
+	m.predicates = append(m.predicates, ps...)
+}
+
+// WhereP appends storage-level predicates to the LinkedTableMutation builder. Using this method,
+// users can use type-assertion to append predicates that do not depend on any generated package.
+func (m *LinkedTableMutation) WhereP(ps ...func(*sql.Selector)) {
+	p := make([]predicate.LinkedTable, len(ps))
+	for i := range ps {
+		p[i] = ps[i]
+	}
+	m.Where(p...)
+}
+
+// Op returns the operation name.
+func (m *LinkedTableMutation) Op() Op {
+	return m.op
+}
+
+// SetOp allows setting the mutation operation.
+func (m *LinkedTableMutation) SetOp(op Op) {
+	m.op = op
+}
+
+// Type returns the node type of this mutation (LinkedTable).
+func (m *LinkedTableMutation) Type() string {
+	return m.typ
+}
+
+// Fields returns all fields that were changed during this mutation. Note that in
+// order to get all numeric fields that were incremented/decremented, call
+// AddedFields().
+func (m *LinkedTableMutation) Fields() []string {
+	fields := make([]string, 0, 20)
+	if m.created_at != nil {
+		fields = append(fields, linkedtable.FieldCreatedAt)
+	}
+	if m.database != nil {
+		fields = append(fields, linkedtable.FieldDatabaseID)
+	}
+	if m.name != nil {
+		fields = append(fields, linkedtable.FieldName)
+	}
+	if m.source != nil {
+		fields = append(fields, linkedtable.FieldSource)
+	}
+	if m.headers_sealed != nil {
+		fields = append(fields, linkedtable.FieldHeadersSealed)
+	}
+	if m.trusted != nil {
+		fields = append(fields, linkedtable.FieldTrusted)
+	}
+	if m.options != nil {
+		fields = append(fields, linkedtable.FieldOptions)
+	}
+	if m.max_age != nil {
+		fields = append(fields, linkedtable.FieldMaxAge)
+	}
+	if m.digest != nil {
+		fields = append(fields, linkedtable.FieldDigest)
+	}
+	if m.layout != nil {
+		fields = append(fields, linkedtable.FieldLayout)
+	}
+	if m.row_count != nil {
+		fields = append(fields, linkedtable.FieldRowCount)
+	}
+	if m.read_at != nil {
+		fields = append(fields, linkedtable.FieldReadAt)
+	}
+	if m.data_as_of != nil {
+		fields = append(fields, linkedtable.FieldDataAsOf)
+	}
+	if m.edited != nil {
+		fields = append(fields, linkedtable.FieldEdited)
+	}
+	if m.problem != nil {
+		fields = append(fields, linkedtable.FieldProblem)
+	}
+	if m.problem_passing != nil {
+		fields = append(fields, linkedtable.FieldProblemPassing)
+	}
+	if m.columns_changed != nil {
+		fields = append(fields, linkedtable.FieldColumnsChanged)
+	}
+	if m.failed_at != nil {
+		fields = append(fields, linkedtable.FieldFailedAt)
+	}
+	if m.lease != nil {
+		fields = append(fields, linkedtable.FieldLease)
+	}
+	if m.leased_until != nil {
+		fields = append(fields, linkedtable.FieldLeasedUntil)
+	}
+	return fields
+}
+
+// Field returns the value of a field with the given name. The second boolean
+// return value indicates that this field was not set, or was not defined in the
+// schema.
+func (m *LinkedTableMutation) Field(name string) (ent.Value, bool) {
+	switch name {
+	case linkedtable.FieldCreatedAt:
+		return m.CreatedAt()
+	case linkedtable.FieldDatabaseID:
+		return m.DatabaseID()
+	case linkedtable.FieldName:
+		return m.Name()
+	case linkedtable.FieldSource:
+		return m.Source()
+	case linkedtable.FieldHeadersSealed:
+		return m.HeadersSealed()
+	case linkedtable.FieldTrusted:
+		return m.Trusted()
+	case linkedtable.FieldOptions:
+		return m.Options()
+	case linkedtable.FieldMaxAge:
+		return m.MaxAge()
+	case linkedtable.FieldDigest:
+		return m.Digest()
+	case linkedtable.FieldLayout:
+		return m.Layout()
+	case linkedtable.FieldRowCount:
+		return m.RowCount()
+	case linkedtable.FieldReadAt:
+		return m.ReadAt()
+	case linkedtable.FieldDataAsOf:
+		return m.DataAsOf()
+	case linkedtable.FieldEdited:
+		return m.Edited()
+	case linkedtable.FieldProblem:
+		return m.Problem()
+	case linkedtable.FieldProblemPassing:
+		return m.ProblemPassing()
+	case linkedtable.FieldColumnsChanged:
+		return m.ColumnsChanged()
+	case linkedtable.FieldFailedAt:
+		return m.FailedAt()
+	case linkedtable.FieldLease:
+		return m.Lease()
+	case linkedtable.FieldLeasedUntil:
+		return m.LeasedUntil()
+	}
+	return nil, false
+}
+
+// OldField returns the old value of the field from the database. An error is
+// returned if the mutation operation is not UpdateOne, or the query to the
+// database failed.
+func (m *LinkedTableMutation) OldField(ctx context.Context, name string) (ent.Value, error) {
+	switch name {
+	case linkedtable.FieldCreatedAt:
+		return m.OldCreatedAt(ctx)
+	case linkedtable.FieldDatabaseID:
+		return m.OldDatabaseID(ctx)
+	case linkedtable.FieldName:
+		return m.OldName(ctx)
+	case linkedtable.FieldSource:
+		return m.OldSource(ctx)
+	case linkedtable.FieldHeadersSealed:
+		return m.OldHeadersSealed(ctx)
+	case linkedtable.FieldTrusted:
+		return m.OldTrusted(ctx)
+	case linkedtable.FieldOptions:
+		return m.OldOptions(ctx)
+	case linkedtable.FieldMaxAge:
+		return m.OldMaxAge(ctx)
+	case linkedtable.FieldDigest:
+		return m.OldDigest(ctx)
+	case linkedtable.FieldLayout:
+		return m.OldLayout(ctx)
+	case linkedtable.FieldRowCount:
+		return m.OldRowCount(ctx)
+	case linkedtable.FieldReadAt:
+		return m.OldReadAt(ctx)
+	case linkedtable.FieldDataAsOf:
+		return m.OldDataAsOf(ctx)
+	case linkedtable.FieldEdited:
+		return m.OldEdited(ctx)
+	case linkedtable.FieldProblem:
+		return m.OldProblem(ctx)
+	case linkedtable.FieldProblemPassing:
+		return m.OldProblemPassing(ctx)
+	case linkedtable.FieldColumnsChanged:
+		return m.OldColumnsChanged(ctx)
+	case linkedtable.FieldFailedAt:
+		return m.OldFailedAt(ctx)
+	case linkedtable.FieldLease:
+		return m.OldLease(ctx)
+	case linkedtable.FieldLeasedUntil:
+		return m.OldLeasedUntil(ctx)
+	}
+	return nil, fmt.Errorf("unknown LinkedTable field %s", name)
+}
+
+// SetField sets the value of a field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *LinkedTableMutation) SetField(name string, value ent.Value) error {
+	switch name {
+	case linkedtable.FieldCreatedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetCreatedAt(v)
+		return nil
+	case linkedtable.FieldDatabaseID:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetDatabaseID(v)
+		return nil
+	case linkedtable.FieldName:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetName(v)
+		return nil
+	case linkedtable.FieldSource:
+		v, ok := value.(json.RawMessage)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetSource(v)
+		return nil
+	case linkedtable.FieldHeadersSealed:
+		v, ok := value.([]byte)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetHeadersSealed(v)
+		return nil
+	case linkedtable.FieldTrusted:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetTrusted(v)
+		return nil
+	case linkedtable.FieldOptions:
+		v, ok := value.(json.RawMessage)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetOptions(v)
+		return nil
+	case linkedtable.FieldMaxAge:
+		v, ok := value.(time.Duration)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetMaxAge(v)
+		return nil
+	case linkedtable.FieldDigest:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetDigest(v)
+		return nil
+	case linkedtable.FieldLayout:
+		v, ok := value.(json.RawMessage)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetLayout(v)
+		return nil
+	case linkedtable.FieldRowCount:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetRowCount(v)
+		return nil
+	case linkedtable.FieldReadAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetReadAt(v)
+		return nil
+	case linkedtable.FieldDataAsOf:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetDataAsOf(v)
+		return nil
+	case linkedtable.FieldEdited:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetEdited(v)
+		return nil
+	case linkedtable.FieldProblem:
+		v, ok := value.(i18n.Text)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetProblem(v)
+		return nil
+	case linkedtable.FieldProblemPassing:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetProblemPassing(v)
+		return nil
+	case linkedtable.FieldColumnsChanged:
+		v, ok := value.(bool)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetColumnsChanged(v)
+		return nil
+	case linkedtable.FieldFailedAt:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetFailedAt(v)
+		return nil
+	case linkedtable.FieldLease:
+		v, ok := value.(string)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetLease(v)
+		return nil
+	case linkedtable.FieldLeasedUntil:
+		v, ok := value.(time.Time)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.SetLeasedUntil(v)
+		return nil
+	}
+	return fmt.Errorf("unknown LinkedTable field %s", name)
+}
+
+// AddedFields returns all numeric fields that were incremented/decremented during
+// this mutation.
+func (m *LinkedTableMutation) AddedFields() []string {
+	var fields []string
+	if m.addmax_age != nil {
+		fields = append(fields, linkedtable.FieldMaxAge)
+	}
+	if m.addrow_count != nil {
+		fields = append(fields, linkedtable.FieldRowCount)
+	}
+	return fields
+}
+
+// AddedField returns the numeric value that was incremented/decremented on a field
+// with the given name. The second boolean return value indicates that this field
+// was not set, or was not defined in the schema.
+func (m *LinkedTableMutation) AddedField(name string) (ent.Value, bool) {
+	switch name {
+	case linkedtable.FieldMaxAge:
+		return m.AddedMaxAge()
+	case linkedtable.FieldRowCount:
+		return m.AddedRowCount()
+	}
+	return nil, false
+}
+
+// AddField adds the value to the field with the given name. It returns an error if
+// the field is not defined in the schema, or if the type mismatched the field
+// type.
+func (m *LinkedTableMutation) AddField(name string, value ent.Value) error {
+	switch name {
+	case linkedtable.FieldMaxAge:
+		v, ok := value.(time.Duration)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.AddMaxAge(v)
+		return nil
+	case linkedtable.FieldRowCount:
+		v, ok := value.(int)
+		if !ok {
+			return fmt.Errorf("unexpected type %T for field %s", value, name)
+		}
+		m.AddRowCount(v)
+		return nil
+	}
+	return fmt.Errorf("unknown LinkedTable numeric field %s", name)
+}
+
+// ClearedFields returns all nullable fields that were cleared during this
+// mutation.
+func (m *LinkedTableMutation) ClearedFields() []string {
+	var fields []string
+	if m.FieldCleared(linkedtable.FieldSource) {
+		fields = append(fields, linkedtable.FieldSource)
+	}
+	if m.FieldCleared(linkedtable.FieldHeadersSealed) {
+		fields = append(fields, linkedtable.FieldHeadersSealed)
+	}
+	if m.FieldCleared(linkedtable.FieldOptions) {
+		fields = append(fields, linkedtable.FieldOptions)
+	}
+	if m.FieldCleared(linkedtable.FieldLayout) {
+		fields = append(fields, linkedtable.FieldLayout)
+	}
+	if m.FieldCleared(linkedtable.FieldReadAt) {
+		fields = append(fields, linkedtable.FieldReadAt)
+	}
+	if m.FieldCleared(linkedtable.FieldDataAsOf) {
+		fields = append(fields, linkedtable.FieldDataAsOf)
+	}
+	if m.FieldCleared(linkedtable.FieldFailedAt) {
+		fields = append(fields, linkedtable.FieldFailedAt)
+	}
+	if m.FieldCleared(linkedtable.FieldLeasedUntil) {
+		fields = append(fields, linkedtable.FieldLeasedUntil)
+	}
+	return fields
+}
+
+// FieldCleared returns a boolean indicating if a field with the given name was
+// cleared in this mutation.
+func (m *LinkedTableMutation) FieldCleared(name string) bool {
+	_, ok := m.clearedFields[name]
+	return ok
+}
+
+// ClearField clears the value of the field with the given name. It returns an
+// error if the field is not defined in the schema.
+func (m *LinkedTableMutation) ClearField(name string) error {
+	switch name {
+	case linkedtable.FieldSource:
+		m.ClearSource()
+		return nil
+	case linkedtable.FieldHeadersSealed:
+		m.ClearHeadersSealed()
+		return nil
+	case linkedtable.FieldOptions:
+		m.ClearOptions()
+		return nil
+	case linkedtable.FieldLayout:
+		m.ClearLayout()
+		return nil
+	case linkedtable.FieldReadAt:
+		m.ClearReadAt()
+		return nil
+	case linkedtable.FieldDataAsOf:
+		m.ClearDataAsOf()
+		return nil
+	case linkedtable.FieldFailedAt:
+		m.ClearFailedAt()
+		return nil
+	case linkedtable.FieldLeasedUntil:
+		m.ClearLeasedUntil()
+		return nil
+	}
+	return fmt.Errorf("unknown LinkedTable nullable field %s", name)
+}
+
+// ResetField resets all changes in the mutation for the field with the given name.
+// It returns an error if the field is not defined in the schema.
+func (m *LinkedTableMutation) ResetField(name string) error {
+	switch name {
+	case linkedtable.FieldCreatedAt:
+		m.ResetCreatedAt()
+		return nil
+	case linkedtable.FieldDatabaseID:
+		m.ResetDatabaseID()
+		return nil
+	case linkedtable.FieldName:
+		m.ResetName()
+		return nil
+	case linkedtable.FieldSource:
+		m.ResetSource()
+		return nil
+	case linkedtable.FieldHeadersSealed:
+		m.ResetHeadersSealed()
+		return nil
+	case linkedtable.FieldTrusted:
+		m.ResetTrusted()
+		return nil
+	case linkedtable.FieldOptions:
+		m.ResetOptions()
+		return nil
+	case linkedtable.FieldMaxAge:
+		m.ResetMaxAge()
+		return nil
+	case linkedtable.FieldDigest:
+		m.ResetDigest()
+		return nil
+	case linkedtable.FieldLayout:
+		m.ResetLayout()
+		return nil
+	case linkedtable.FieldRowCount:
+		m.ResetRowCount()
+		return nil
+	case linkedtable.FieldReadAt:
+		m.ResetReadAt()
+		return nil
+	case linkedtable.FieldDataAsOf:
+		m.ResetDataAsOf()
+		return nil
+	case linkedtable.FieldEdited:
+		m.ResetEdited()
+		return nil
+	case linkedtable.FieldProblem:
+		m.ResetProblem()
+		return nil
+	case linkedtable.FieldProblemPassing:
+		m.ResetProblemPassing()
+		return nil
+	case linkedtable.FieldColumnsChanged:
+		m.ResetColumnsChanged()
+		return nil
+	case linkedtable.FieldFailedAt:
+		m.ResetFailedAt()
+		return nil
+	case linkedtable.FieldLease:
+		m.ResetLease()
+		return nil
+	case linkedtable.FieldLeasedUntil:
+		m.ResetLeasedUntil()
+		return nil
+	}
+	return fmt.Errorf("unknown LinkedTable field %s", name)
+}
+
+// AddedEdges returns all edge names that were set/added in this mutation.
+func (m *LinkedTableMutation) AddedEdges() []string {
+	edges := make([]string, 0, 1)
+	if m.database != nil {
+		edges = append(edges, linkedtable.EdgeDatabase)
+	}
+	return edges
+}
+
+// AddedIDs returns all IDs (to other nodes) that were added for the given edge
+// name in this mutation.
+func (m *LinkedTableMutation) AddedIDs(name string) []ent.Value {
+	switch name {
+	case linkedtable.EdgeDatabase:
+		if id := m.database; id != nil {
+			return []ent.Value{*id}
+		}
+	}
+	return nil
+}
+
+// RemovedEdges returns all edge names that were removed in this mutation.
+func (m *LinkedTableMutation) RemovedEdges() []string {
+	edges := make([]string, 0, 1)
+	return edges
+}
+
+// RemovedIDs returns all IDs (to other nodes) that were removed for the edge with
+// the given name in this mutation.
+func (m *LinkedTableMutation) RemovedIDs(name string) []ent.Value {
+	return nil
+}
+
+// ClearedEdges returns all edge names that were cleared in this mutation.
+func (m *LinkedTableMutation) ClearedEdges() []string {
+	edges := make([]string, 0, 1)
+	if m.cleareddatabase {
+		edges = append(edges, linkedtable.EdgeDatabase)
+	}
+	return edges
+}
+
+// EdgeCleared returns a boolean which indicates if the edge with the given name
+// was cleared in this mutation.
+func (m *LinkedTableMutation) EdgeCleared(name string) bool {
+	switch name {
+	case linkedtable.EdgeDatabase:
+		return m.cleareddatabase
+	}
+	return false
+}
+
+// ClearEdge clears the value of the edge with the given name. It returns an error
+// if that edge is not defined in the schema.
+func (m *LinkedTableMutation) ClearEdge(name string) error {
+	switch name {
+	case linkedtable.EdgeDatabase:
+		m.ClearDatabase()
+		return nil
+	}
+	return fmt.Errorf("unknown LinkedTable unique edge %s", name)
+}
+
+// ResetEdge resets all changes to the edge with the given name in this mutation.
+// It returns an error if the edge is not defined in the schema.
+func (m *LinkedTableMutation) ResetEdge(name string) error {
+	switch name {
+	case linkedtable.EdgeDatabase:
+		m.ResetDatabase()
+		return nil
+	}
+	return fmt.Errorf("unknown LinkedTable edge %s", name)
 }
 
 // MCPCredentialMutation represents an operation that mutates the MCPCredential nodes in the graph.

@@ -60,6 +60,8 @@ type Tx struct {
 	Grant *GrantClient
 	// Group is the client for interacting with the Group builders.
 	Group *GroupClient
+	// HeldCopy is the client for interacting with the HeldCopy builders.
+	HeldCopy *HeldCopyClient
 	// InboundHook is the client for interacting with the InboundHook builders.
 	InboundHook *InboundHookClient
 	// Incident is the client for interacting with the Incident builders.
@@ -68,6 +70,8 @@ type Tx struct {
 	Instance *InstanceClient
 	// KnowledgeBase is the client for interacting with the KnowledgeBase builders.
 	KnowledgeBase *KnowledgeBaseClient
+	// LinkedTable is the client for interacting with the LinkedTable builders.
+	LinkedTable *LinkedTableClient
 	// MCPCredential is the client for interacting with the MCPCredential builders.
 	MCPCredential *MCPCredentialClient
 	// MCPServer is the client for interacting with the MCPServer builders.
@@ -285,10 +289,12 @@ func (tx *Tx) init() {
 	tx.Flow = NewFlowClient(tx.config)
 	tx.Grant = NewGrantClient(tx.config)
 	tx.Group = NewGroupClient(tx.config)
+	tx.HeldCopy = NewHeldCopyClient(tx.config)
 	tx.InboundHook = NewInboundHookClient(tx.config)
 	tx.Incident = NewIncidentClient(tx.config)
 	tx.Instance = NewInstanceClient(tx.config)
 	tx.KnowledgeBase = NewKnowledgeBaseClient(tx.config)
+	tx.LinkedTable = NewLinkedTableClient(tx.config)
 	tx.MCPCredential = NewMCPCredentialClient(tx.config)
 	tx.MCPServer = NewMCPServerClient(tx.config)
 	tx.MaintenanceWindow = NewMaintenanceWindowClient(tx.config)

@@ -296,6 +296,18 @@ func (f GroupFunc) Mutate(ctx context.Context, m ent.Mutation) (ent.Value, error
 	return nil, fmt.Errorf("unexpected mutation type %T. expect *ent.GroupMutation", m)
 }
 
+// The HeldCopyFunc type is an adapter to allow the use of ordinary
+// function as HeldCopy mutator.
+type HeldCopyFunc func(context.Context, *ent.HeldCopyMutation) (ent.Value, error)
+
+// Mutate calls f(ctx, m).
+func (f HeldCopyFunc) Mutate(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+	if mv, ok := m.(*ent.HeldCopyMutation); ok {
+		return f(ctx, mv)
+	}
+	return nil, fmt.Errorf("unexpected mutation type %T. expect *ent.HeldCopyMutation", m)
+}
+
 // The InboundHookFunc type is an adapter to allow the use of ordinary
 // function as InboundHook mutator.
 type InboundHookFunc func(context.Context, *ent.InboundHookMutation) (ent.Value, error)
@@ -342,6 +354,18 @@ func (f KnowledgeBaseFunc) Mutate(ctx context.Context, m ent.Mutation) (ent.Valu
 		return f(ctx, mv)
 	}
 	return nil, fmt.Errorf("unexpected mutation type %T. expect *ent.KnowledgeBaseMutation", m)
+}
+
+// The LinkedTableFunc type is an adapter to allow the use of ordinary
+// function as LinkedTable mutator.
+type LinkedTableFunc func(context.Context, *ent.LinkedTableMutation) (ent.Value, error)
+
+// Mutate calls f(ctx, m).
+func (f LinkedTableFunc) Mutate(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+	if mv, ok := m.(*ent.LinkedTableMutation); ok {
+		return f(ctx, mv)
+	}
+	return nil, fmt.Errorf("unexpected mutation type %T. expect *ent.LinkedTableMutation", m)
 }
 
 // The MCPCredentialFunc type is an adapter to allow the use of ordinary

@@ -31,10 +31,12 @@ import (
 	"belfry/ent/flow"
 	"belfry/ent/grant"
 	"belfry/ent/group"
+	"belfry/ent/heldcopy"
 	"belfry/ent/inboundhook"
 	"belfry/ent/incident"
 	"belfry/ent/instance"
 	"belfry/ent/knowledgebase"
+	"belfry/ent/linkedtable"
 	"belfry/ent/maintenancewindow"
 	"belfry/ent/mcpcredential"
 	"belfry/ent/mcpserver"
@@ -775,6 +777,33 @@ func (f TraverseGroup) Traverse(ctx context.Context, q ent.Query) error {
 	return fmt.Errorf("unexpected query type %T. expect *ent.GroupQuery", q)
 }
 
+// The HeldCopyFunc type is an adapter to allow the use of ordinary function as a Querier.
+type HeldCopyFunc func(context.Context, *ent.HeldCopyQuery) (ent.Value, error)
+
+// Query calls f(ctx, q).
+func (f HeldCopyFunc) Query(ctx context.Context, q ent.Query) (ent.Value, error) {
+	if q, ok := q.(*ent.HeldCopyQuery); ok {
+		return f(ctx, q)
+	}
+	return nil, fmt.Errorf("unexpected query type %T. expect *ent.HeldCopyQuery", q)
+}
+
+// The TraverseHeldCopy type is an adapter to allow the use of ordinary function as Traverser.
+type TraverseHeldCopy func(context.Context, *ent.HeldCopyQuery) error
+
+// Intercept is a dummy implementation of Intercept that returns the next Querier in the pipeline.
+func (f TraverseHeldCopy) Intercept(next ent.Querier) ent.Querier {
+	return next
+}
+
+// Traverse calls f(ctx, q).
+func (f TraverseHeldCopy) Traverse(ctx context.Context, q ent.Query) error {
+	if q, ok := q.(*ent.HeldCopyQuery); ok {
+		return f(ctx, q)
+	}
+	return fmt.Errorf("unexpected query type %T. expect *ent.HeldCopyQuery", q)
+}
+
 // The InboundHookFunc type is an adapter to allow the use of ordinary function as a Querier.
 type InboundHookFunc func(context.Context, *ent.InboundHookQuery) (ent.Value, error)
 
@@ -881,6 +910,33 @@ func (f TraverseKnowledgeBase) Traverse(ctx context.Context, q ent.Query) error 
 		return f(ctx, q)
 	}
 	return fmt.Errorf("unexpected query type %T. expect *ent.KnowledgeBaseQuery", q)
+}
+
+// The LinkedTableFunc type is an adapter to allow the use of ordinary function as a Querier.
+type LinkedTableFunc func(context.Context, *ent.LinkedTableQuery) (ent.Value, error)
+
+// Query calls f(ctx, q).
+func (f LinkedTableFunc) Query(ctx context.Context, q ent.Query) (ent.Value, error) {
+	if q, ok := q.(*ent.LinkedTableQuery); ok {
+		return f(ctx, q)
+	}
+	return nil, fmt.Errorf("unexpected query type %T. expect *ent.LinkedTableQuery", q)
+}
+
+// The TraverseLinkedTable type is an adapter to allow the use of ordinary function as Traverser.
+type TraverseLinkedTable func(context.Context, *ent.LinkedTableQuery) error
+
+// Intercept is a dummy implementation of Intercept that returns the next Querier in the pipeline.
+func (f TraverseLinkedTable) Intercept(next ent.Querier) ent.Querier {
+	return next
+}
+
+// Traverse calls f(ctx, q).
+func (f TraverseLinkedTable) Traverse(ctx context.Context, q ent.Query) error {
+	if q, ok := q.(*ent.LinkedTableQuery); ok {
+		return f(ctx, q)
+	}
+	return fmt.Errorf("unexpected query type %T. expect *ent.LinkedTableQuery", q)
 }
 
 // The MCPCredentialFunc type is an adapter to allow the use of ordinary function as a Querier.
@@ -1771,6 +1827,8 @@ func NewQuery(q ent.Query) (Query, error) {
 		return &query[*ent.GrantQuery, predicate.Grant, grant.OrderOption]{typ: ent.TypeGrant, tq: q}, nil
 	case *ent.GroupQuery:
 		return &query[*ent.GroupQuery, predicate.Group, group.OrderOption]{typ: ent.TypeGroup, tq: q}, nil
+	case *ent.HeldCopyQuery:
+		return &query[*ent.HeldCopyQuery, predicate.HeldCopy, heldcopy.OrderOption]{typ: ent.TypeHeldCopy, tq: q}, nil
 	case *ent.InboundHookQuery:
 		return &query[*ent.InboundHookQuery, predicate.InboundHook, inboundhook.OrderOption]{typ: ent.TypeInboundHook, tq: q}, nil
 	case *ent.IncidentQuery:
@@ -1779,6 +1837,8 @@ func NewQuery(q ent.Query) (Query, error) {
 		return &query[*ent.InstanceQuery, predicate.Instance, instance.OrderOption]{typ: ent.TypeInstance, tq: q}, nil
 	case *ent.KnowledgeBaseQuery:
 		return &query[*ent.KnowledgeBaseQuery, predicate.KnowledgeBase, knowledgebase.OrderOption]{typ: ent.TypeKnowledgeBase, tq: q}, nil
+	case *ent.LinkedTableQuery:
+		return &query[*ent.LinkedTableQuery, predicate.LinkedTable, linkedtable.OrderOption]{typ: ent.TypeLinkedTable, tq: q}, nil
 	case *ent.MCPCredentialQuery:
 		return &query[*ent.MCPCredentialQuery, predicate.MCPCredential, mcpcredential.OrderOption]{typ: ent.TypeMCPCredential, tq: q}, nil
 	case *ent.MCPServerQuery:

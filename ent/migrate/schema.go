@@ -835,6 +835,36 @@ var (
 		Columns:    GroupsColumns,
 		PrimaryKey: []*schema.Column{GroupsColumns[0]},
 	}
+	// HeldCopiesColumns holds the columns for the "held_copies" table.
+	HeldCopiesColumns = []*schema.Column{
+		{Name: "id", Type: field.TypeString},
+		{Name: "created_at", Type: field.TypeTime},
+		{Name: "database_id", Type: field.TypeString},
+		{Name: "file_id", Type: field.TypeString},
+		{Name: "digests", Type: field.TypeJSON},
+		{Name: "run_id", Type: field.TypeString},
+	}
+	// HeldCopiesTable holds the schema information for the "held_copies" table.
+	HeldCopiesTable = &schema.Table{
+		Name:       "held_copies",
+		Columns:    HeldCopiesColumns,
+		PrimaryKey: []*schema.Column{HeldCopiesColumns[0]},
+		ForeignKeys: []*schema.ForeignKey{
+			{
+				Symbol:     "held_copies_runs_run",
+				Columns:    []*schema.Column{HeldCopiesColumns[5]},
+				RefColumns: []*schema.Column{RunsColumns[0]},
+				OnDelete:   schema.Cascade,
+			},
+		},
+		Indexes: []*schema.Index{
+			{
+				Name:    "heldcopy_run_id_database_id",
+				Unique:  true,
+				Columns: []*schema.Column{HeldCopiesColumns[5], HeldCopiesColumns[2]},
+			},
+		},
+	}
 	// InboundHooksColumns holds the columns for the "inbound_hooks" table.
 	InboundHooksColumns = []*schema.Column{
 		{Name: "id", Type: field.TypeString},
@@ -935,6 +965,51 @@ var (
 				Name:    "knowledgebase_owner_id_id",
 				Unique:  false,
 				Columns: []*schema.Column{KnowledgeBasesColumns[2], KnowledgeBasesColumns[0]},
+			},
+		},
+	}
+	// LinkedTablesColumns holds the columns for the "linked_tables" table.
+	LinkedTablesColumns = []*schema.Column{
+		{Name: "id", Type: field.TypeString},
+		{Name: "created_at", Type: field.TypeTime},
+		{Name: "name", Type: field.TypeString},
+		{Name: "source", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
+		{Name: "headers_sealed", Type: field.TypeBytes, Nullable: true},
+		{Name: "trusted", Type: field.TypeBool, Default: false},
+		{Name: "options", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
+		{Name: "max_age", Type: field.TypeInt64, Default: 0},
+		{Name: "digest", Type: field.TypeString, Default: ""},
+		{Name: "layout", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
+		{Name: "row_count", Type: field.TypeInt, Default: 0},
+		{Name: "read_at", Type: field.TypeTime, Nullable: true},
+		{Name: "data_as_of", Type: field.TypeTime, Nullable: true},
+		{Name: "edited", Type: field.TypeBool, Default: false},
+		{Name: "problem", Type: field.TypeString, Size: 2147483647, Default: ""},
+		{Name: "problem_passing", Type: field.TypeBool, Default: false},
+		{Name: "columns_changed", Type: field.TypeBool, Default: false},
+		{Name: "failed_at", Type: field.TypeTime, Nullable: true},
+		{Name: "lease", Type: field.TypeString, Default: ""},
+		{Name: "leased_until", Type: field.TypeTime, Nullable: true},
+		{Name: "database_id", Type: field.TypeString},
+	}
+	// LinkedTablesTable holds the schema information for the "linked_tables" table.
+	LinkedTablesTable = &schema.Table{
+		Name:       "linked_tables",
+		Columns:    LinkedTablesColumns,
+		PrimaryKey: []*schema.Column{LinkedTablesColumns[0]},
+		ForeignKeys: []*schema.ForeignKey{
+			{
+				Symbol:     "linked_tables_databases_database",
+				Columns:    []*schema.Column{LinkedTablesColumns[20]},
+				RefColumns: []*schema.Column{DatabasesColumns[0]},
+				OnDelete:   schema.Cascade,
+			},
+		},
+		Indexes: []*schema.Index{
+			{
+				Name:    "linkedtable_database_id_name",
+				Unique:  true,
+				Columns: []*schema.Column{LinkedTablesColumns[20], LinkedTablesColumns[2]},
 			},
 		},
 	}
@@ -2205,10 +2280,12 @@ var (
 		FlowsTable,
 		GrantsTable,
 		GroupsTable,
+		HeldCopiesTable,
 		InboundHooksTable,
 		IncidentsTable,
 		InstancesTable,
 		KnowledgeBasesTable,
+		LinkedTablesTable,
 		McpCredentialsTable,
 		McpServersTable,
 		MaintenanceWindowsTable,
@@ -2258,8 +2335,10 @@ func init() {
 	DocumentsTable.ForeignKeys[1].RefTable = SchedulesTable
 	ExecutionsTable.ForeignKeys[0].RefTable = RunsTable
 	ExecutionLogsTable.ForeignKeys[0].RefTable = ExecutionsTable
+	HeldCopiesTable.ForeignKeys[0].RefTable = RunsTable
 	InboundHooksTable.ForeignKeys[0].RefTable = SchedulesTable
 	IncidentsTable.ForeignKeys[0].RefTable = ChannelsTable
+	LinkedTablesTable.ForeignKeys[0].RefTable = DatabasesTable
 	McpCredentialsTable.ForeignKeys[0].RefTable = McpServersTable
 	McpCredentialsTable.ForeignKeys[1].RefTable = UsersTable
 	MemoriesTable.ForeignKeys[0].RefTable = SchedulesTable

@@ -78,6 +78,9 @@ type Grant func(*sql.Selector)
 // Group is the predicate function for group builders.
 type Group func(*sql.Selector)
 
+// HeldCopy is the predicate function for heldcopy builders.
+type HeldCopy func(*sql.Selector)
+
 // InboundHook is the predicate function for inboundhook builders.
 type InboundHook func(*sql.Selector)
 
@@ -89,6 +92,9 @@ type Instance func(*sql.Selector)
 
 // KnowledgeBase is the predicate function for knowledgebase builders.
 type KnowledgeBase func(*sql.Selector)
+
+// LinkedTable is the predicate function for linkedtable builders.
+type LinkedTable func(*sql.Selector)
 
 // MCPCredential is the predicate function for mcpcredential builders.
 type MCPCredential func(*sql.Selector)

@@ -72,6 +72,7 @@ var all = map[string]Rule{
 		Both(Through("conversation_id", conversation.Table, ofOwnSchedule), notBequeathed)),
 
 	ent.TypeDatabase:      Shared(),
+	ent.TypeLinkedTable:   {Read: Through("database_id", "databases", Shared().Read)},
 	ent.TypeKnowledgeBase: knowledgeRule,
 	ent.TypeDocument: {
 		Read:  Either(inKnowledge.Read, onSchedule.Read, unplacedDocument),

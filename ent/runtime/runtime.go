@@ -27,10 +27,12 @@ import (
 	"belfry/ent/flow"
 	"belfry/ent/grant"
 	"belfry/ent/group"
+	"belfry/ent/heldcopy"
 	"belfry/ent/inboundhook"
 	"belfry/ent/incident"
 	"belfry/ent/instance"
 	"belfry/ent/knowledgebase"
+	"belfry/ent/linkedtable"
 	"belfry/ent/maintenancewindow"
 	"belfry/ent/mcpcredential"
 	"belfry/ent/mcpserver"
@@ -1031,6 +1033,28 @@ func init() {
 	groupDescID := groupMixinFields0[0].Descriptor()
 	// group.DefaultID holds the default value on creation for the id field.
 	group.DefaultID = groupDescID.Default.(func() string)
+	heldcopyMixin := schema.HeldCopy{}.Mixin()
+	heldcopy.Policy = privacy.NewPolicies(heldcopyMixin[0], schema.HeldCopy{})
+	heldcopy.Hooks[0] = func(next ent.Mutator) ent.Mutator {
+		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+			if err := heldcopy.Policy.EvalMutation(ctx, m); err != nil {
+				return nil, err
+			}
+			return next.Mutate(ctx, m)
+		})
+	}
+	heldcopyMixinFields0 := heldcopyMixin[0].Fields()
+	_ = heldcopyMixinFields0
+	heldcopyFields := schema.HeldCopy{}.Fields()
+	_ = heldcopyFields
+	// heldcopyDescCreatedAt is the schema descriptor for created_at field.
+	heldcopyDescCreatedAt := heldcopyMixinFields0[1].Descriptor()
+	// heldcopy.DefaultCreatedAt holds the default value on creation for the created_at field.
+	heldcopy.DefaultCreatedAt = heldcopyDescCreatedAt.Default.(func() time.Time)
+	// heldcopyDescID is the schema descriptor for id field.
+	heldcopyDescID := heldcopyMixinFields0[0].Descriptor()
+	// heldcopy.DefaultID holds the default value on creation for the id field.
+	heldcopy.DefaultID = heldcopyDescID.Default.(func() string)
 	inboundhookMixin := schema.InboundHook{}.Mixin()
 	inboundhook.Policy = privacy.NewPolicies(inboundhookMixin[0], schema.InboundHook{})
 	inboundhook.Hooks[0] = func(next ent.Mutator) ent.Mutator {
@@ -1155,6 +1179,64 @@ func init() {
 	knowledgebaseDescID := knowledgebaseMixinFields0[0].Descriptor()
 	// knowledgebase.DefaultID holds the default value on creation for the id field.
 	knowledgebase.DefaultID = knowledgebaseDescID.Default.(func() string)
+	linkedtableMixin := schema.LinkedTable{}.Mixin()
+	linkedtable.Policy = privacy.NewPolicies(linkedtableMixin[0], schema.LinkedTable{})
+	linkedtable.Hooks[0] = func(next ent.Mutator) ent.Mutator {
+		return ent.MutateFunc(func(ctx context.Context, m ent.Mutation) (ent.Value, error) {
+			if err := linkedtable.Policy.EvalMutation(ctx, m); err != nil {
+				return nil, err
+			}
+			return next.Mutate(ctx, m)
+		})
+	}
+	linkedtableMixinFields0 := linkedtableMixin[0].Fields()
+	_ = linkedtableMixinFields0
+	linkedtableFields := schema.LinkedTable{}.Fields()
+	_ = linkedtableFields
+	// linkedtableDescCreatedAt is the schema descriptor for created_at field.
+	linkedtableDescCreatedAt := linkedtableMixinFields0[1].Descriptor()
+	// linkedtable.DefaultCreatedAt holds the default value on creation for the created_at field.
+	linkedtable.DefaultCreatedAt = linkedtableDescCreatedAt.Default.(func() time.Time)
+	// linkedtableDescTrusted is the schema descriptor for trusted field.
+	linkedtableDescTrusted := linkedtableFields[4].Descriptor()
+	// linkedtable.DefaultTrusted holds the default value on creation for the trusted field.
+	linkedtable.DefaultTrusted = linkedtableDescTrusted.Default.(bool)
+	// linkedtableDescMaxAge is the schema descriptor for max_age field.
+	linkedtableDescMaxAge := linkedtableFields[6].Descriptor()
+	// linkedtable.DefaultMaxAge holds the default value on creation for the max_age field.
+	linkedtable.DefaultMaxAge = time.Duration(linkedtableDescMaxAge.Default.(int64))
+	// linkedtableDescDigest is the schema descriptor for digest field.
+	linkedtableDescDigest := linkedtableFields[7].Descriptor()
+	// linkedtable.DefaultDigest holds the default value on creation for the digest field.
+	linkedtable.DefaultDigest = linkedtableDescDigest.Default.(string)
+	// linkedtableDescRowCount is the schema descriptor for row_count field.
+	linkedtableDescRowCount := linkedtableFields[9].Descriptor()
+	// linkedtable.DefaultRowCount holds the default value on creation for the row_count field.
+	linkedtable.DefaultRowCount = linkedtableDescRowCount.Default.(int)
+	// linkedtableDescEdited is the schema descriptor for edited field.
+	linkedtableDescEdited := linkedtableFields[12].Descriptor()
+	// linkedtable.DefaultEdited holds the default value on creation for the edited field.
+	linkedtable.DefaultEdited = linkedtableDescEdited.Default.(bool)
+	// linkedtableDescProblem is the schema descriptor for problem field.
+	linkedtableDescProblem := linkedtableFields[13].Descriptor()
+	// linkedtable.DefaultProblem holds the default value on creation for the problem field.
+	linkedtable.DefaultProblem = i18n.Text(linkedtableDescProblem.Default.(string))
+	// linkedtableDescProblemPassing is the schema descriptor for problem_passing field.
+	linkedtableDescProblemPassing := linkedtableFields[14].Descriptor()
+	// linkedtable.DefaultProblemPassing holds the default value on creation for the problem_passing field.
+	linkedtable.DefaultProblemPassing = linkedtableDescProblemPassing.Default.(bool)
+	// linkedtableDescColumnsChanged is the schema descriptor for columns_changed field.
+	linkedtableDescColumnsChanged := linkedtableFields[15].Descriptor()
+	// linkedtable.DefaultColumnsChanged holds the default value on creation for the columns_changed field.
+	linkedtable.DefaultColumnsChanged = linkedtableDescColumnsChanged.Default.(bool)
+	// linkedtableDescLease is the schema descriptor for lease field.
+	linkedtableDescLease := linkedtableFields[17].Descriptor()
+	// linkedtable.DefaultLease holds the default value on creation for the lease field.
+	linkedtable.DefaultLease = linkedtableDescLease.Default.(string)
+	// linkedtableDescID is the schema descriptor for id field.
+	linkedtableDescID := linkedtableMixinFields0[0].Descriptor()
+	// linkedtable.DefaultID holds the default value on creation for the id field.
+	linkedtable.DefaultID = linkedtableDescID.Default.(func() string)
 	mcpcredentialMixin := schema.MCPCredential{}.Mixin()
 	mcpcredential.Policy = privacy.NewPolicies(mcpcredentialMixin[0], schema.MCPCredential{})
 	mcpcredential.Hooks[0] = func(next ent.Mutator) ent.Mutator {

@@ -28,6 +28,7 @@ type DatabaseResolver interface {
 	CanEdit(ctx context.Context, obj *ent.Database) (bool, error)
 
 	Schema(ctx context.Context, obj *ent.Database) (*api.DatabaseSchema, error)
+	LinkedTables(ctx context.Context, obj *ent.Database) ([]*api.LinkedTable, error)
 }
 
 // endregion ************************** generated!.gotpl **************************
@@ -336,6 +337,38 @@ func (ec *executionContext) fieldContext_Database_schema(_ context.Context, fiel
 		IsResolver: true,
 		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 			return ec.childFields_DatabaseSchema(ctx, field)
+		},
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Database_linkedTables(ctx context.Context, field graphql.CollectedField, obj *ent.Database) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Database_linkedTables(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return ec.Resolvers.Database().LinkedTables(ctx, obj)
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []*api.LinkedTable) graphql.Marshaler {
+			return ec.marshalNLinkedTable2ᚕᚖbelfryᚋinternalᚋapiᚐLinkedTableᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Database_linkedTables(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Database",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_LinkedTable(ctx, field)
 		},
 	}
 	return fc, nil
@@ -1957,6 +1990,12 @@ func (ec *executionContext) _Database(ctx context.Context, sel ast.SelectionSet,
 				true, true,
 				func(ctx context.Context) graphql.Marshaler {
 					return ec._Database_schema(ctx, field, obj)
+				})
+		case "linkedTables":
+			out.ResolveConcurrently(ec.OperationContext, &deferred, i,
+				true, true,
+				func(ctx context.Context) graphql.Marshaler {
+					return ec._Database_linkedTables(ctx, field, obj)
 				})
 		case "revision":
 			out.Values[i] = ec._Database_revision(ctx, field, obj)

@@ -113,6 +113,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("CreateFlowInput", ec.unmarshalInputCreateFlowInput),
 			graphql.NewInputUnmarshaler("CreateGroupInput", ec.unmarshalInputCreateGroupInput),
 			graphql.NewInputUnmarshaler("CreateKnowledgeBaseInput", ec.unmarshalInputCreateKnowledgeBaseInput),
+			graphql.NewInputUnmarshaler("CreateLinkedTableInput", ec.unmarshalInputCreateLinkedTableInput),
 			graphql.NewInputUnmarshaler("CreateMaintenanceWindowInput", ec.unmarshalInputCreateMaintenanceWindowInput),
 			graphql.NewInputUnmarshaler("CreateMcpServerInput", ec.unmarshalInputCreateMcpServerInput),
 			graphql.NewInputUnmarshaler("CreateModelInput", ec.unmarshalInputCreateModelInput),
@@ -155,6 +156,9 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("ImportSheetInput", ec.unmarshalInputImportSheetInput),
 			graphql.NewInputUnmarshaler("ImportTablesInput", ec.unmarshalInputImportTablesInput),
 			graphql.NewInputUnmarshaler("IntervalTriggerInput", ec.unmarshalInputIntervalTriggerInput),
+			graphql.NewInputUnmarshaler("LinkColumnInput", ec.unmarshalInputLinkColumnInput),
+			graphql.NewInputUnmarshaler("LinkOptionsInput", ec.unmarshalInputLinkOptionsInput),
+			graphql.NewInputUnmarshaler("LinkTableInput", ec.unmarshalInputLinkTableInput),
 			graphql.NewInputUnmarshaler("MailboxSourceInput", ec.unmarshalInputMailboxSourceInput),
 			graphql.NewInputUnmarshaler("ManifestFileInput", ec.unmarshalInputManifestFileInput),
 			graphql.NewInputUnmarshaler("NotificationInput", ec.unmarshalInputNotificationInput),
@@ -190,6 +194,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("UpdateFlowInput", ec.unmarshalInputUpdateFlowInput),
 			graphql.NewInputUnmarshaler("UpdateGroupInput", ec.unmarshalInputUpdateGroupInput),
 			graphql.NewInputUnmarshaler("UpdateKnowledgeBaseInput", ec.unmarshalInputUpdateKnowledgeBaseInput),
+			graphql.NewInputUnmarshaler("UpdateLinkedTableInput", ec.unmarshalInputUpdateLinkedTableInput),
 			graphql.NewInputUnmarshaler("UpdateMaintenanceWindowInput", ec.unmarshalInputUpdateMaintenanceWindowInput),
 			graphql.NewInputUnmarshaler("UpdateMcpServerInput", ec.unmarshalInputUpdateMcpServerInput),
 			graphql.NewInputUnmarshaler("UpdateModelInput", ec.unmarshalInputUpdateModelInput),
@@ -3249,6 +3254,210 @@ input AddDocumentInput {
   scheduleId: ID
   "A text file's encoding, such as windows-1252 or euc-kr. By default UTF-8, or UTF-16 with a byte-order mark."
   encoding: String
+}
+`, BuiltIn: false},
+	{Name: "../linked.graphqls", Input: `extend type Query {
+  "The tables that a source holds, each with the question that it leaves open. It stores nothing. For a table that is linked already, secret headers keep their values."
+  previewLink("The source, and where its table would go." input: LinkTableInput!): [ImportedTable!]!
+  "The linked tables of the viewer's own databases; for an admin, all."
+  linkedTables: [LinkedTable!]!
+}
+
+extend type Mutation {
+  "Reads a source, and makes a table that runs keep fresh. A source that cannot be read changes nothing. Only the database's owner and admins link tables."
+  linkTable("The source, and where its table goes." input: LinkTableInput!): Database!
+  "Makes a database of uploaded tables that has none yet."
+  createEmptyDatabase("What an agent calls it." name: String!): Database!
+  "As linkTable, but the source is first read when the table is."
+  createLinkedTable("The source, and where its table goes." input: CreateLinkedTableInput!): LinkedTable!
+  "Edits a link. After a change of the source or the options, the next run reads it anew."
+  updateLinkedTable("Its id." id: ID!, "What changes." input: UpdateLinkedTableInput!): LinkedTable!
+  "Reads the source now. If that fails, the table stays as it was, and ` + "`" + `problem` + "`" + ` says why."
+  refreshLinkedTable(
+    "Its id."
+    id: ID!
+    "Takes the source's columns, even if some have vanished or now hold text."
+    acceptColumns: Boolean = false
+  ): LinkedTable!
+  "Unlinks a table, and deletes it."
+  deleteLinkedTable("Its id." id: ID!, "Keeps its rows as an uploaded table." keepRows: Boolean = false): ID!
+}
+
+extend type Database {
+  "Those of its tables that are read from an address or from a script's file, by name."
+  linkedTables: [LinkedTable!]! @goField(forceResolver: true)
+}
+
+"A table that is read anew from its source. Only those who may edit the link are shown that source."
+type LinkedTable @goModel(model: "belfry/internal/api.LinkedTable") {
+  "Its id."
+  id: ID!
+  "The table's name."
+  name: String!
+  "The database that has it."
+  databaseId: ID!
+  "Whether that database is private."
+  private: Boolean!
+  "Whether the viewer may change the link."
+  canEdit: Boolean!
+  "Its address."
+  url: String
+  "Sent to that address's server."
+  headers: [FlowHeader!]
+  "The schedule whose script writes the file."
+  scheduleId: ID
+  "The name of that file."
+  file: String
+  "A run fetches it anew when its copy is older than this."
+  maxAge: Milliseconds!
+  "The answers to the importer's questions."
+  options: LinkOptions!
+  "How many rows the copy has."
+  rows: Int!
+  "What the importer left out of the copy or read in a special way, in words."
+  notes: [String!]! @worded
+  "When the source was last read; null before the first time."
+  readAt: Time
+  "The same, or for a script's file, when the run that wrote it ended."
+  dataAsOf: Time
+  "Why the last try to read the source failed; null if it did not."
+  problem: String @worded
+  "When that was."
+  failedAt: Time
+  "Whether the problem is a column that has vanished or now holds text, which ` + "`" + `acceptColumns` + "`" + ` settles."
+  columnsChanged: Boolean!
+}
+
+"How a linked table's source is read."
+type LinkOptions @goModel(model: "belfry/internal/api.LinkOptions") {
+  "Which of a workbook's sheets, by its title. Needed when several hold tables."
+  sheet: String
+  "Which of the sheet's tables, from 1. Needed when it has several."
+  part: Int
+  "Where the list of rows is in JSON, such as ` + "`" + `data.orders` + "`" + `. Needed when there are several lists."
+  path: String
+  "How dates such as 01/02/2027 are written."
+  dateOrder: ImportDateOrder
+  "How numbers such as 1.234 are written."
+  decimalMark: ImportDecimalMark
+  "A CSV file's encoding, such as windows-1252 or euc-kr."
+  encoding: String
+  "The line with the column names, from 1, or 0 for none."
+  headerRow: Int
+  "How some columns are read."
+  columns: [LinkColumn!]
+  "Whether what stands below empty rows is another table."
+  split: Boolean
+  "Whether what stands to the right of an empty column is another table."
+  sideBySide: Boolean
+  "What happens to rows that may be totals, averages or the like."
+  summaryRows: ImportSummaryRows
+}
+
+"How a linked table's source is read. No answer names a row by its line, since rows move."
+input LinkOptionsInput @goModel(model: "belfry/internal/api.LinkOptions") {
+  "Which of a workbook's sheets, by its title. Needed when several hold tables."
+  sheet: String
+  "Which of the sheet's tables, from 1. Needed when it has several."
+  part: Int
+  "Where the list of rows is in JSON, such as ` + "`" + `data.orders` + "`" + `. Needed when there are several lists."
+  path: String
+  "How dates such as 01/02/2027 are written."
+  dateOrder: ImportDateOrder
+  "How numbers such as 1.234 are written."
+  decimalMark: ImportDecimalMark
+  "A CSV file's encoding, such as windows-1252 or euc-kr."
+  encoding: String
+  "The line with the column names, from 1, or 0 for none."
+  headerRow: Int
+  "How some columns are read."
+  columns: [LinkColumnInput!]
+  "Whether what stands below empty rows is another table."
+  split: Boolean
+  "Whether what stands to the right of an empty column is another table."
+  sideBySide: Boolean
+  "What happens to rows that may be totals, averages or the like."
+  summaryRows: ImportSummaryRows
+}
+
+"How one column of a linked table is read."
+type LinkColumn @goModel(model: "belfry/internal/api.LinkColumn") {
+  "Its name in the table."
+  name: String!
+  "What it holds."
+  readAs: ImportReading!
+}
+
+"How one column of a linked table is read."
+input LinkColumnInput @goModel(model: "belfry/internal/api.LinkColumn") {
+  "Its name in the table."
+  name: String!
+  "What it holds."
+  readAs: ImportReading!
+}
+
+"A source to read into a table."
+input LinkTableInput {
+  "A database of uploaded tables to add it to; else a new one with ` + "`" + `name` + "`" + `."
+  databaseId: ID
+  "The new database's name; by default the table's."
+  name: String
+  "Whether the new database is private."
+  private: Boolean
+  "The table's name."
+  table: String!
+  "A CSV, XLSX or JSON address, or a Google Sheet's link. It may name secrets. Empty for a script's file."
+  url: String!
+  "Sent to that address's server, and to no other."
+  headers: [FlowHeaderInput!]
+  "In place of an address, the schedule whose script writes the file."
+  scheduleId: ID
+  "The name of that file. In a flow, it follows the step's key and a slash."
+  file: String
+  "A run fetches it anew when its copy is older than this. A minute by default."
+  maxAge: Milliseconds
+  "The answers to the importer's questions."
+  options: LinkOptionsInput
+}
+
+"A table to link."
+input CreateLinkedTableInput {
+  "The table's name. In YAML, it follows the database's name and a slash."
+  name: String!
+  "A database of uploaded tables."
+  databaseId: ID!
+  "True makes that database private."
+  private: Boolean
+  "A CSV, XLSX or JSON address, or a Google Sheet's link. It may name secrets."
+  url: String
+  "Sent to that address's server, and to no other."
+  headers: [FlowHeaderInput!]
+  "In place of an address, the schedule whose script writes the file."
+  scheduleId: ID
+  "The name of that file. In a flow, it follows the step's key and a slash."
+  file: String
+  "A run fetches it anew when its copy is older than this. A minute by default."
+  maxAge: Milliseconds
+  "The answers to the importer's questions."
+  options: LinkOptionsInput
+}
+
+"A field left out keeps its value. An empty ` + "`" + `url` + "`" + ` or ` + "`" + `scheduleId` + "`" + ` removes it."
+input UpdateLinkedTableInput {
+  "True makes its database private."
+  private: Boolean
+  "A CSV, XLSX or JSON address, or a Google Sheet's link. It may name secrets."
+  url: String
+  "Sent to that address's server, and to no other."
+  headers: [FlowHeaderInput!]
+  "In place of an address, the schedule whose script writes the file."
+  scheduleId: ID
+  "The name of that file. In a flow, it follows the step's key and a slash."
+  file: String
+  "A run fetches it anew when its copy is older than this. A minute by default."
+  maxAge: Milliseconds
+  "The answers to the importer's questions."
+  options: LinkOptionsInput
 }
 `, BuiltIn: false},
 	{Name: "../manifest.graphqls", Input: `extend type Query {
@@ -7524,6 +7733,8 @@ func (ec *executionContext) childFields_Database(ctx context.Context, field grap
 		return ec.fieldContext_Database_updatedAt(ctx, field)
 	case "schema":
 		return ec.fieldContext_Database_schema(ctx, field)
+	case "linkedTables":
+		return ec.fieldContext_Database_linkedTables(ctx, field)
 	case "revision":
 		return ec.fieldContext_Database_revision(ctx, field)
 	}
@@ -8364,6 +8575,86 @@ func (ec *executionContext) childFields_KnowledgePassage(ctx context.Context, fi
 		return ec.fieldContext_KnowledgePassage_text(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type KnowledgePassage", field.Name)
+}
+
+func (ec *executionContext) childFields_LinkColumn(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "name":
+		return ec.fieldContext_LinkColumn_name(ctx, field)
+	case "readAs":
+		return ec.fieldContext_LinkColumn_readAs(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type LinkColumn", field.Name)
+}
+
+func (ec *executionContext) childFields_LinkOptions(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "sheet":
+		return ec.fieldContext_LinkOptions_sheet(ctx, field)
+	case "part":
+		return ec.fieldContext_LinkOptions_part(ctx, field)
+	case "path":
+		return ec.fieldContext_LinkOptions_path(ctx, field)
+	case "dateOrder":
+		return ec.fieldContext_LinkOptions_dateOrder(ctx, field)
+	case "decimalMark":
+		return ec.fieldContext_LinkOptions_decimalMark(ctx, field)
+	case "encoding":
+		return ec.fieldContext_LinkOptions_encoding(ctx, field)
+	case "headerRow":
+		return ec.fieldContext_LinkOptions_headerRow(ctx, field)
+	case "columns":
+		return ec.fieldContext_LinkOptions_columns(ctx, field)
+	case "split":
+		return ec.fieldContext_LinkOptions_split(ctx, field)
+	case "sideBySide":
+		return ec.fieldContext_LinkOptions_sideBySide(ctx, field)
+	case "summaryRows":
+		return ec.fieldContext_LinkOptions_summaryRows(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type LinkOptions", field.Name)
+}
+
+func (ec *executionContext) childFields_LinkedTable(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "id":
+		return ec.fieldContext_LinkedTable_id(ctx, field)
+	case "name":
+		return ec.fieldContext_LinkedTable_name(ctx, field)
+	case "databaseId":
+		return ec.fieldContext_LinkedTable_databaseId(ctx, field)
+	case "private":
+		return ec.fieldContext_LinkedTable_private(ctx, field)
+	case "canEdit":
+		return ec.fieldContext_LinkedTable_canEdit(ctx, field)
+	case "url":
+		return ec.fieldContext_LinkedTable_url(ctx, field)
+	case "headers":
+		return ec.fieldContext_LinkedTable_headers(ctx, field)
+	case "scheduleId":
+		return ec.fieldContext_LinkedTable_scheduleId(ctx, field)
+	case "file":
+		return ec.fieldContext_LinkedTable_file(ctx, field)
+	case "maxAge":
+		return ec.fieldContext_LinkedTable_maxAge(ctx, field)
+	case "options":
+		return ec.fieldContext_LinkedTable_options(ctx, field)
+	case "rows":
+		return ec.fieldContext_LinkedTable_rows(ctx, field)
+	case "notes":
+		return ec.fieldContext_LinkedTable_notes(ctx, field)
+	case "readAt":
+		return ec.fieldContext_LinkedTable_readAt(ctx, field)
+	case "dataAsOf":
+		return ec.fieldContext_LinkedTable_dataAsOf(ctx, field)
+	case "problem":
+		return ec.fieldContext_LinkedTable_problem(ctx, field)
+	case "failedAt":
+		return ec.fieldContext_LinkedTable_failedAt(ctx, field)
+	case "columnsChanged":
+		return ec.fieldContext_LinkedTable_columnsChanged(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type LinkedTable", field.Name)
 }
 
 func (ec *executionContext) childFields_MaintenanceWindow(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {

@@ -456,6 +456,28 @@ type CreateKnowledgeBaseInput struct {
 	EmbeddingModelID *string `json:"embeddingModelId,omitempty"`
 }
 
+// A table to link.
+type CreateLinkedTableInput struct {
+	// The table's name. In YAML, it follows the database's name and a slash.
+	Name string `json:"name"`
+	// A database of uploaded tables.
+	DatabaseID string `json:"databaseId"`
+	// True makes that database private.
+	Private *bool `json:"private,omitempty"`
+	// A CSV, XLSX or JSON address, or a Google Sheet's link. It may name secrets.
+	URL *string `json:"url,omitempty"`
+	// Sent to that address's server, and to no other.
+	Headers []*FlowHeaderInput `json:"headers,omitempty"`
+	// In place of an address, the schedule whose script writes the file.
+	ScheduleID *string `json:"scheduleId,omitempty"`
+	// The name of that file. In a flow, it follows the step's key and a slash.
+	File *string `json:"file,omitempty"`
+	// A run fetches it anew when its copy is older than this. A minute by default.
+	MaxAge *time.Duration `json:"maxAge,omitempty"`
+	// The answers to the importer's questions.
+	Options *LinkOptions `json:"options,omitempty"`
+}
+
 // A new window, with either startAt or cron.
 type CreateMaintenanceWindowInput struct {
 	// Its name.
@@ -1486,6 +1508,30 @@ type KnowledgePassage struct {
 	Source string `json:"source"`
 	// The passage.
 	Text string `json:"text"`
+}
+
+// A source to read into a table.
+type LinkTableInput struct {
+	// A database of uploaded tables to add it to; else a new one with `name`.
+	DatabaseID *string `json:"databaseId,omitempty"`
+	// The new database's name; by default the table's.
+	Name *string `json:"name,omitempty"`
+	// Whether the new database is private.
+	Private *bool `json:"private,omitempty"`
+	// The table's name.
+	Table string `json:"table"`
+	// A CSV, XLSX or JSON address, or a Google Sheet's link. It may name secrets. Empty for a script's file.
+	URL string `json:"url"`
+	// Sent to that address's server, and to no other.
+	Headers []*FlowHeaderInput `json:"headers,omitempty"`
+	// In place of an address, the schedule whose script writes the file.
+	ScheduleID *string `json:"scheduleId,omitempty"`
+	// The name of that file. In a flow, it follows the step's key and a slash.
+	File *string `json:"file,omitempty"`
+	// A run fetches it anew when its copy is older than this. A minute by default.
+	MaxAge *time.Duration `json:"maxAge,omitempty"`
+	// The answers to the importer's questions.
+	Options *LinkOptions `json:"options,omitempty"`
 }
 
 // A folder on an IMAP server, which is only read.
@@ -2596,6 +2642,24 @@ type UpdateKnowledgeBaseInput struct {
 	EmbeddingModelID *string `json:"embeddingModelId,omitempty"`
 	// The revision that was edited; the answer is CONFLICT when there is another by now.
 	ExpectedRevision *string `json:"expectedRevision,omitempty"`
+}
+
+// A field left out keeps its value. An empty `url` or `scheduleId` removes it.
+type UpdateLinkedTableInput struct {
+	// True makes its database private.
+	Private *bool `json:"private,omitempty"`
+	// A CSV, XLSX or JSON address, or a Google Sheet's link. It may name secrets.
+	URL *string `json:"url,omitempty"`
+	// Sent to that address's server, and to no other.
+	Headers []*FlowHeaderInput `json:"headers,omitempty"`
+	// In place of an address, the schedule whose script writes the file.
+	ScheduleID *string `json:"scheduleId,omitempty"`
+	// The name of that file. In a flow, it follows the step's key and a slash.
+	File *string `json:"file,omitempty"`
+	// A run fetches it anew when its copy is older than this. A minute by default.
+	MaxAge *time.Duration `json:"maxAge,omitempty"`
+	// The answers to the importer's questions.
+	Options *LinkOptions `json:"options,omitempty"`
 }
 
 // What is left out stays.

@@ -118,6 +118,14 @@ func (w *accessWorld) create(name string) string {
 		return uploadFile(w.caller, "more.csv", "n\n2\n")
 	case "$database":
 		return w.share(w.mutate(w.owner, `importTables(input: {name: $name, uploadId: "`+uploadFile(w.owner, "sales.csv", "n\n1\n")+`"}) { database { id } }`))
+	case "$fileSchedule":
+		schedule := w.schedule(`target: {modelId: $model}`)
+		run := w.owner.AwaitRun(w.owner.RunNow(schedule), "COMPLETED").Get("id").Str
+		mustExec(w.Server, `INSERT INTO attachments (id, created_at, run_id, kind, name, media_type, size, content)
+			SELECT id, created_at, id, 'FILE', 'rows.csv', 'text/csv', 4, $2 FROM runs WHERE id = $1`, run, []byte("n\n1\n"))
+		return schedule
+	case "$linkedTable":
+		return w.mutate(w.owner, `createLinkedTable(input: {databaseId: $database, name: "linked", scheduleId: $fileSchedule, file: "rows.csv"}) { id }`)
 	case "$knowledge":
 		return w.own(`createKnowledgeBase(input: {name: $name})`)
 	case "$document":

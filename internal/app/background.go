@@ -72,6 +72,7 @@ func sweeps(r *graph.Resolver) []handler.Sweep {
 		{What: "Old alerts", Run: asOfNow(r.Inbox.Purge)},
 		{What: "Old records of Belfry's own mail", Run: asOfNow(r.Notify.Purge)},
 		{What: "Documents of schedules that were never saved", Run: r.Knowledge.Sweep},
+		{What: "Copies of linked tables that ended runs held", Run: r.Data.ReleaseHeld},
 		{What: "Unused uploads", Run: asOfNow(upload.Store{DB: r.DB}.Sweep)},
 		{What: "Script logs of deleted runs", Run: r.Queue.Purge},
 		{What: "Expired event keys", Run: r.Events.ForgetKeys},

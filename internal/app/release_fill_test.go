@@ -40,6 +40,8 @@ func fillInstallation(t *testing.T, s *apptest.Server) (*apptest.Server, storedR
 	s.Do(`mutation { setBudgets(input: {currency: "EUR", perUser: {tokens: 1000000, cost: 0}}) { currency } }`)
 
 	database, base := salesDatabase(s.Client), createNamed(s.Client, "KnowledgeBase", obj{"name": "Handbook"})
+	linked := linkOrders(s.Client, newLinkSource(t, ordersOf("111")).URL, obj{"headers": []obj{{"name": "X-Key", "value": "hush", "secret": true}}})
+	resultOfRun(s.Client, scheduleOfSteps(s.Client, 0, linkedQuery("sum", linked, sumOfOrders)))
 	addDocument(s.Client, obj{"knowledgeBaseId": base}, "größe.md", "매출 counts net of tax.")
 	s.Do(`mutation($id: ID!) { setMcpServerToken(id: $id, token: "hush") { id } }`,
 		obj{"id": createNamed(s.Client, "McpServer", obj{"name": "Mail", "url": outside.URL, "personal": true})})

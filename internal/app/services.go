@@ -51,6 +51,7 @@ import (
 	"belfry/internal/sharing"
 	"belfry/internal/source/datasource"
 	"belfry/internal/source/knowledge"
+	"belfry/internal/source/linked"
 	"belfry/internal/target"
 	"belfry/internal/variable"
 	"belfry/internal/watch"
@@ -111,6 +112,7 @@ func (a *App) newServices(changes fleet.Changes) *graph.Resolver {
 
 	r.Dashboards = &dashboard.Service{DB: d, Data: r.Data, Models: models, PublicURL: c.PublicURL}
 	httpCalls := &httpcall.Client{Variables: r.Variables, AllowPrivate: c.AllowPrivateTargets}
+	r.Data.Sources = &linked.Fetcher{DB: d, Calls: httpCalls}
 	r.Flows = &flow.Service{DB: d, Box: box, Agents: agents, Data: r.Data, Scripts: r.Queue, Variables: r.Variables, Calls: httpCalls}
 	r.Rehearsals = agents
 	r.Watches = &watch.Service{DB: d, Box: box, Runs: r.Runs, Flows: r.Flows, Calls: httpCalls, Then: map[string]target.Kind{

@@ -32,6 +32,7 @@ type commands struct {
 	Export   exportCommand    `cmd:"" group:"Against the server at BELFRY_URL, with BELFRY_TOKEN" help:"Print schedules, agents, flows, dashboards and scripts as YAML."`
 	Apply    applyCommand     `cmd:"" group:"Against the server at BELFRY_URL, with BELFRY_TOKEN" help:"Make the server match YAML files."`
 	Import   importCommands   `cmd:"" group:"Against the server at BELFRY_URL, with BELFRY_TOKEN" help:"Create paused schedules from another scheduler's file."`
+	Table    tableCommands    `cmd:"" group:"Against the server at BELFRY_URL, with BELFRY_TOKEN" help:"Upload files as tables."`
 	Doctor   doctorCommand    `cmd:"" group:"Against the server at BELFRY_URL, with BELFRY_TOKEN" help:"Check the server, and say what is wrong."`
 
 	People  peopleCommands  `embed:"" group:"On the database directly"`

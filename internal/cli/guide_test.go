@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/oauth2-proxy/mockoidc"
 	"github.com/stretchr/testify/assert"
@@ -88,6 +89,34 @@ func TestGuideToADatabaseReport(t *testing.T) {
 
 	guide.follow("Use your own database")
 	assert.Contains(t, s.Do(`{ databases { name } }`).Get("databases.#.name").Value(), "Shop")
+}
+
+func TestGuideToAReportFromASheet(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	box := channeltest.StartMailbox(t, nil, false)
+	var amount atomic.Int64
+	amount.Store(120)
+	sheets := apptest.NewReceiver(t, func(_ int, w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/csv")
+		day := time.Now().AddDate(0, 0, -3).Format("02/01/2006")
+		_, _ = fmt.Fprintf(w, "Day,Product,Amount\n%[1]s,Tea,€%[2]d\n%[1]s,Coffee,€345\n", day, amount.Load())
+	})
+	standIns := mailStandIns(box)
+	standIns["https://docs.google.com"] = sheets.URL
+	guide := readGuide(t, "sheet-report", standIns)
+	guide.connect(s)
+
+	guide.follow("Link the Sheet")
+	guide.follow("Describe the report")
+	guide.follow("Have it mailed")
+	assert.Contains(t, guide.follow("Run it now"), "465")
+	assert.Equal(t, "/spreadsheets/d/YOUR_SHEET/export?format=csv&gid=0", sheets.Calls()[0].Path)
+	s.Until("the mail arrives", func() bool { return len(box.Mails()) == 1 })
+	assert.Equal(t, "nora@example.com", box.Mails()[0].To)
+
+	amount.Store(220)
+	assert.Contains(t, guide.follow("Change the Sheet"), "565")
 }
 
 func TestGuideToMovingACrontab(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"belfry/internal/apperr"
@@ -41,15 +42,31 @@ func (h HTTP) Do(ctx context.Context, query string, variables Vars, out any) err
 	if err != nil {
 		return err
 	}
+	return h.post(ctx, "/graphql", "application/json", bytes.NewReader(body), func(res *http.Response) error { return Decode(res.Body, out) })
+}
+
+// Upload sends a file, and returns the id that a mutation takes.
+func (h HTTP) Upload(ctx context.Context, name string, content io.Reader) (string, error) {
+	var file struct{ ID string }
+	err := h.post(ctx, "/uploads?name="+url.QueryEscape(name), "application/octet-stream", content, func(res *http.Response) error {
+		if res.StatusCode != http.StatusCreated {
+			return Decode(res.Body, nil) // a refusal is written like one of the API
+		}
+		return json.NewDecoder(res.Body).Decode(&file)
+	})
+	return file.ID, err
+}
+
+func (h HTTP) post(ctx context.Context, path, contentType string, body io.Reader, read func(*http.Response) error) error {
 	base := strings.TrimSuffix(strings.TrimRight(h.URL, "/"), "/graphql")
 	if _, err := netguard.CheckURL("BELFRY_URL", base); err != nil {
 		return err
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, base+"/graphql", bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, base+path, body)
 	if err != nil {
 		return err
 	}
-	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Content-Type", contentType)
 	if h.Token != "" {
 		req.Header.Set("Authorization", "Bearer "+h.Token)
 	}
@@ -58,7 +75,7 @@ func (h HTTP) Do(ctx context.Context, query string, variables Vars, out any) err
 		return fmt.Errorf("%w at %s: %w", ErrUnreachable, req.URL.Host, netguard.Scrub(err))
 	}
 	defer func() { _ = res.Body.Close() }()
-	err = Decode(res.Body, out)
+	err = read(res)
 	switch {
 	case !errors.Is(err, errNotGraphQL):
 		return err

@@ -57,6 +57,8 @@ type applier struct {
 	written map[*entry]string
 	// takenAlong holds the viewer's things that go to the owner.
 	takenAlong []*thing
+	// madeDatabases holds the ids of the databases that were made for linked tables.
+	madeDatabases []string
 	// warnings holds what is to be said with an entry's change.
 	warnings map[*entry][]string
 }
@@ -94,6 +96,9 @@ func (a *applier) apply(ctx context.Context, defined *definition) (changes []*ap
 				a.before.byLabel[labelKey{"grant", e.kind.name + "/" + e.label}] = grants
 			}
 		}
+	}
+	if err := a.makeLinkedDatabases(ctx, entries); err != nil {
+		return nil, err
 	}
 	// Creating comes first, so that an edit can name what the same file makes.
 	var waiting []*entry
@@ -160,7 +165,11 @@ func (a *applier) input(ctx context.Context, e *entry, values map[string]any) (m
 		// Models that share a name are labelled with their provider.
 		values = lo.Assign(values, map[string]any{"name": strings.TrimPrefix(name, dig[string](e.value, "provider")+"/")})
 	}
-	return converter{catalog, a.stored(e) == nil, a.Format.mask}.object(values, e.kind.shape, "")
+	input, err := converter{catalog, a.stored(e) == nil, a.Format.mask}.object(values, e.kind.shape, "")
+	if err == nil && e.kind.typeName == linkType {
+		err = a.placeLink(e, input)
+	}
+	return input, err
 }
 
 // resolveFollowed puts the id of the schedule that input follows in place of its label.
@@ -287,7 +296,7 @@ func (a *applier) prune(ctx context.Context, entries []*entry) ([]*api.ManifestC
 	var changes []*api.ManifestChange
 	freed := map[labelKey]bool{}
 	for _, t := range slices.Backward(a.before.things) {
-		if kept[t] != nil || !a.mayPrune(t) {
+		if kept[t] != nil || !a.mayPrune(t) || isLinkElsewhere(t, entries) {
 			continue
 		}
 		if err := a.remove(ctx, t); err != nil {

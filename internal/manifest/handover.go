@@ -76,6 +76,7 @@ func (a *applier) takeSettingsAlong(ctx context.Context, entries []*entry) error
 func (a *applier) handOver(ctx context.Context, entries []*entry) ([]string, error) {
 	viewerID := access.From(ctx).ID
 	ids := lo.Map(a.takenAlong, func(t *thing, _ int) string { return t.id })
+	ids = append(ids, a.madeDatabases...)
 	for _, e := range entries {
 		if a.stored(e) == nil && e.kind.hasOwner() {
 			ids = append(ids, a.written[e])

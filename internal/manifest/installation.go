@@ -16,7 +16,7 @@ import (
 // grantType is the kind whose things are the grants of other things. The API has no such type.
 const grantType = "Grant"
 
-// installationKinds are what admins set up: those that come before scripts, those that may name scripts, and the grants.
+// installationKinds are what admins set up: those that come before scripts, those that may name scripts, and those that may name anything.
 func installationKinds(schema *ast.Schema) (first, middle, last []*kind) {
 	of := func(typeName, selection string, asInput func(map[string]any)) *kind {
 		s := objectShape(schema, schema.Types["Create"+typeName+"Input"])
@@ -58,7 +58,9 @@ func installationKinds(schema *ast.Schema) (first, middle, last []*kind) {
 			secretIf(row, "token", row["hasToken"] == true && row["personal"] != true)
 		}),
 	}
-	return first, middle, []*kind{grants}
+	links := of(linkType, "", flowAsInput)
+	links.selection += " databaseId"
+	return first, middle, []*kind{links, grants}
 }
 
 func secretIf(row map[string]any, key string, stored any) {
@@ -98,6 +100,9 @@ func (s *state) loadInstalled(ctx context.Context, api client.API, k *kind) erro
 	}
 	rows, err := list(ctx, api)
 	slices.SortFunc(rows, func(a, b map[string]any) int { return cmp.Compare(dig[string](a, "id"), dig[string](b, "id")) })
+	if k.typeName == linkType {
+		s.catalog.nameLinks(rows)
+	}
 	if resources[k.name] == "" {
 		s.catalog.addAll(k.name, lo.Map(rows, func(row map[string]any, _ int) named {
 			return named{ID: dig[string](row, "id"), Name: dig[string](row, "name")}

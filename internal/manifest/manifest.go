@@ -81,7 +81,8 @@ func scriptAsInput(row map[string]any) {
 }
 
 func flowHeaders(flow map[string]any) []map[string]any {
-	headers := objects(flow, "target", "watch", "source", "http", "headers")
+	// A linked table and a watch have headers like those of a flow's step.
+	headers := append(objects(flow, "headers"), objects(flow, "target", "watch", "source", "http", "headers")...)
 	for _, step := range objects(flow, "steps") {
 		headers = append(headers, objects(step, "action", "http", "headers")...)
 	}

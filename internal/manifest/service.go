@@ -85,6 +85,7 @@ func (s *Service) fingerprint(ctx context.Context, id string) (string, error) {
 		SELECT id, target_sealed AS value FROM schedules WHERE id = $1
 		UNION ALL SELECT id, url_sealed FROM notifications WHERE schedule_id = $1
 		UNION ALL SELECT id, headers_sealed FROM flows WHERE id = $1
+		UNION ALL SELECT id, headers_sealed FROM linked_tables WHERE id = $1
 		UNION ALL SELECT id, secrets_sealed FROM scripts WHERE id = $1
 		UNION ALL SELECT id, api_key_sealed FROM providers WHERE id = $1
 		UNION ALL SELECT id, config_sealed FROM channels WHERE id = $1

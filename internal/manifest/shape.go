@@ -79,7 +79,9 @@ var (
 		"CreateScheduleInput.paused": nil, "CreateScheduleInput.autonomy": nil, "PolicyInput.overlap": nil,
 		"CreateProviderInput.maxConcurrentCalls": json.Number("100"), "CreateModelInput.kind": "chat", "CreateModelInput.defaultEffort": "auto",
 		"CreateMcpServerInput.tokenHeader": "Authorization", "ColumnFormatInput.decimals": nil,
-		"CreateMaintenanceWindowInput.timeZone": "UTC",
+		"CreateMaintenanceWindowInput.timeZone": "UTC", "CreateLinkedTableInput.maxAge": "1m",
+		// A question of the importer that is left out has no answer.
+		"LinkOptionsInput.headerRow": nil, "LinkOptionsInput.split": nil, "LinkOptionsInput.sideBySide": nil,
 		// A price that is left out is unknown, and a permission is inherited.
 		"CreateModelInput.inputPrice": nil, "CreateModelInput.outputPrice": nil, "PermissionsInput.scheduledTasks": nil,
 		// An input with an empty default is optional; one with none is not.
@@ -95,6 +97,7 @@ var (
 	leftOut = map[string]bool{
 		"CreateScheduleInput.key": true, "CreateScheduleInput.editorMode": true, "CreateScheduleInput.documentIds": true,
 		"CreateScheduleInput.conversationId": true, "NotificationInput.id": true, "CreateGroupInput.userIds": true,
+		"CreateLinkedTableInput.databaseId": true,
 	}
 
 	defaults = map[string]map[string]any{

@@ -59,10 +59,10 @@ func (c *cache) scratch(f func(dir string) error) error {
 	return f(dir)
 }
 
-// prune deletes the copies that no database uses, and the folders that a killed process left.
+// prune deletes the copies that no database or run uses, and the folders that a killed process left.
 func (c *cache) prune(ctx context.Context) error {
 	entries, _ := os.ReadDir(c.dir) // With no folder there is nothing to delete.
-	used, err := c.files.DB.Strings(ctx, `SELECT file_id FROM "databases" WHERE file_id <> ''`)
+	used, err := c.files.DB.Strings(ctx, `SELECT file_id FROM "databases" WHERE file_id <> '' UNION SELECT file_id FROM held_copies`)
 	if err != nil {
 		return err
 	}

@@ -8,11 +8,14 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"belfry/ent"
 	"belfry/ent/database"
 	"belfry/internal/access"
 	"belfry/internal/api"
 	"belfry/internal/apperr"
+	"belfry/internal/db"
 	"belfry/internal/source/tabular"
 	"belfry/internal/source/upload"
 )
@@ -27,7 +30,10 @@ func (s *Service) Import(ctx context.Context, in api.ImportTablesInput) (*api.Ta
 	made := &api.TableImport{}
 	made.Database, err = s.rewrite(ctx, row, func(path string) (err error) {
 		made.Tables, err = s.read(ctx, path, file, importOptions(in))
-		return err
+		if err != nil {
+			return err
+		}
+		return s.refuseLinked(ctx, row, lo.Map(made.Tables, func(t *api.ImportedTable, _ int) string { return t.Name })...)
 	})
 	if err != nil {
 		return nil, err
@@ -43,9 +49,11 @@ func (s *Service) PreviewImport(ctx context.Context, in api.ImportTablesInput) (
 	}
 	opts := importOptions(in)
 	opts.Preview = true
-	err = s.onCopy(ctx, row, func(path string) (err error) {
-		tables, err = s.read(ctx, path, file, opts)
-		return err
+	err = s.inTurn(ctx, func() error {
+		return s.onCopy(ctx, row.FileID, func(path string) (err error) {
+			tables, err = s.read(ctx, path, file, opts)
+			return err
+		})
 	})
 	return tables, err
 }
@@ -111,12 +119,16 @@ func sheetOptions(in *api.ImportSheetInput) tabular.SheetOptions {
 }
 
 // read imports an upload into the SQLite file at path.
-func (s *Service) read(ctx context.Context, path string, file upload.File, opts tabular.Options) (made []*api.ImportedTable, err error) {
+func (s *Service) read(ctx context.Context, path string, file upload.File, opts tabular.Options) ([]*api.ImportedTable, error) {
 	source := path + ".upload"
 	if err := s.files.Save(ctx, source, file.ID); err != nil {
 		return nil, err
 	}
 	tables, err := tabular.Import(ctx, path, source, file.Name, opts)
+	return importedTables(tables), err
+}
+
+func importedTables(tables []tabular.Table) (made []*api.ImportedTable) {
 	for _, t := range tables {
 		table := &api.ImportedTable{Name: t.Name, Sheet: api.NilIfZero(t.Sheet), Part: t.Part, Rows: t.Rows, Notes: t.Notes, FirstRows: t.FirstRows, Exists: t.Exists}
 		if t.Question != nil {
@@ -131,7 +143,26 @@ func (s *Service) read(ctx context.Context, path string, file upload.File, opts 
 		}
 		made = append(made, table)
 	}
-	return made, err
+	return made
+}
+
+// CreateEmpty makes the viewer a database of uploaded tables that has none yet.
+func (s *Service) CreateEmpty(ctx context.Context, name string) (*ent.Database, error) {
+	if err := access.MayCreate(ctx, ent.TypeDatabase); err != nil {
+		return nil, err
+	}
+	name, err := apperr.Name("name", name)
+	if err != nil {
+		return nil, err
+	}
+	// To SQLite, an empty file is a database with no tables.
+	return db.Get(ctx, s.db, func(tx *db.Tx) (*ent.Database, error) {
+		empty, err := s.files.Put(tx.Context(ctx), "tables.sqlite", strings.NewReader(""))
+		if err != nil {
+			return nil, err
+		}
+		return point(ctx, tx, &ent.Database{Name: name}, empty.ID)
+	})
 }
 
 // CreateFromCSV makes the viewer a database with one table for each reader.
@@ -161,6 +192,9 @@ func (s *Service) CreateFromCSV(ctx context.Context, name string, tables map[str
 func (s *Service) DeleteTable(ctx context.Context, id, table string) (*ent.Database, error) {
 	row, err := s.uploaded(ctx, id)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.refuseLinked(ctx, row, strings.Trim(table, `"`)); err != nil {
 		return nil, err
 	}
 	return s.rewrite(ctx, row, func(path string) error { return tabular.Drop(ctx, path, table) })

@@ -36,6 +36,10 @@ func (s *Service) Query(ctx context.Context, id string, q Query) (*Result, error
 	if err != nil {
 		return nil, err
 	}
+	row, err = s.withFirstCopies(ctx, row, q.SQL)
+	if err != nil {
+		return nil, err
+	}
 	return s.query(ctx, row, q)
 }
 
@@ -46,6 +50,10 @@ func (s *Service) QueryInRun(ctx context.Context, a *target.Attempt, id string, 
 		return nil, err
 	}
 	if err := private.ReadSource(ctx, a, row.ID, row.Name, row.Private); err != nil {
+		return nil, err
+	}
+	row, err = s.asRunReads(ctx, a, row, q.SQL)
+	if err != nil {
 		return nil, err
 	}
 	result, err := s.query(ctx, row, q)
@@ -113,7 +121,7 @@ func use[T any](ctx context.Context, s *Service, row *ent.Database, f func(*sqlr
 	if err == nil {
 		result, err = f(address)
 	}
-	if err != nil && row.Kind == database.KindUPLOAD {
+	if err != nil && row.Kind == database.KindUPLOAD && s.files.IsGone(ctx, row.FileID) {
 		if now, _ := s.Get(ctx, row.ID); now != nil && now.FileID != row.FileID {
 			return use(ctx, s, now, f)
 		}

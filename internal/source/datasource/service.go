@@ -18,6 +18,7 @@ import (
 	"belfry/internal/i18n"
 	"belfry/internal/private"
 	"belfry/internal/secret"
+	"belfry/internal/source/linked"
 	"belfry/internal/source/sqlread"
 	"belfry/internal/source/upload"
 	"belfry/internal/target"
@@ -31,6 +32,9 @@ const (
 
 // Service manages and queries databases.
 type Service struct {
+	// Sources fetches the files of linked tables. It is set before the server starts.
+	Sources *linked.Fetcher
+
 	// kinds tells which schedules use a source that becomes private.
 	kinds target.Kinds
 	// lacking caches the answers of Lacks.

@@ -44,6 +44,10 @@ func (s *Service) Offer(ctx context.Context, job *tool.Job) (tool.Offer, error) 
 		if err := private.ReadSource(ctx, job.Attempt, row.ID, row.Name, row.Private); err != nil {
 			return tool.Offer{}, err
 		}
+		row, err = s.asAgentReads(ctx, job.Attempt, row)
+		if err != nil {
+			return tool.Offer{}, err
+		}
 		rows = append(rows, row)
 	}
 	desk, err := s.NewDesk(ctx, rows, target.Zone(job.Attempt.Schedule), job.Prompt, job.Agent.Instructions)

@@ -5,10 +5,13 @@ import (
 	"crypto/sha256"
 
 	"belfry/ent"
+	"belfry/ent/linkedtable"
+	"belfry/internal/access"
 	"belfry/internal/apperr"
 	"belfry/internal/i18n"
 	"belfry/internal/source/sqlread"
 	"belfry/internal/source/sqltmpl"
+	"belfry/internal/target/uses"
 	"belfry/internal/tmpl"
 )
 
@@ -22,7 +25,15 @@ type compiledQuery struct {
 }
 
 // Lacks implements uses.Tables.
-func (s *Service) Lacks(ctx context.Context, row *ent.Database, query string) (i18n.Text, error) {
+func (s *Service) Lacks(ctx context.Context, survey *uses.Survey, row *ent.Database, query string) (i18n.Text, error) {
+	links, err := survey.Client.LinkedTable.Query().Where(linkedtable.DatabaseID(row.ID)).All(access.System(ctx))
+	if err != nil {
+		return "", err
+	}
+	// The copy of a linked table says nothing about the columns that its source has now.
+	if read := namedIn(query, links); len(read) > 0 {
+		return sourcesLack(ctx, survey, row, read)
+	}
 	key := compiledQuery{fileID: row.FileID, digest: sha256.Sum256([]byte(query))}
 	if why, known := s.lacking.Get(key); known {
 		return why, nil
@@ -37,6 +48,31 @@ func (s *Service) Lacks(ctx context.Context, row *ent.Database, query string) (i
 	}
 	s.lacking.Add(key, why)
 	return why, nil
+}
+
+// sourcesLack names a linked table whose source needs something that the database's owner cannot use.
+// It does not say what, since the readers of a schedule may not know the source.
+func sourcesLack(ctx context.Context, survey *uses.Survey, row *ent.Database, links []*ent.LinkedTable) (i18n.Text, error) {
+	owners, err := access.Viewers(ctx, survey.Client, row.OwnerID)
+	if err != nil {
+		return "", err
+	}
+	owner := owners[row.OwnerID]
+	if owner == nil {
+		return i18n.Say(ownerDisabled), nil
+	}
+	for _, link := range links {
+		for _, use := range sourceOf(link).Uses() {
+			why, err := use.Check(access.As(ctx, owner), survey)
+			if err != nil {
+				return "", err
+			}
+			if why != "" {
+				return i18n.Say("The linked table “%s” needs a secret or a schedule that its database's owner cannot use.", link.Name), nil
+			}
+		}
+	}
+	return "", nil
 }
 
 // lacksIn words what a query, which may have variables, names and a SQLite file does not have.

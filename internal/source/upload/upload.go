@@ -1,5 +1,5 @@
 // Package upload keeps files in the database, in parts, so that every instance can read them and
-// none is ever held in memory whole. A file lasts while a document or a database refers to it.
+// none is ever held in memory whole. A file lasts while a document, a database or a run refers to it.
 package upload
 
 import (
@@ -28,7 +28,7 @@ const (
 )
 
 const unused = `NOT EXISTS (SELECT 1 FROM documents WHERE file_id = files.id)
-	AND id NOT IN (SELECT file_id FROM "databases")`
+	AND id NOT IN (SELECT file_id FROM "databases") AND id NOT IN (SELECT file_id FROM held_copies)`
 
 // Store holds the files.
 type Store struct{ DB *db.DB }
@@ -96,6 +96,12 @@ func (s Store) Mine(ctx context.Context, fileID string) (File, error) {
 		err = apperr.Invalid("uploadId", "is not an upload of yours, was used already, or is over an hour old; upload the file again")
 	}
 	return f, err
+}
+
+// IsGone reports whether a file is known to be deleted.
+func (s Store) IsGone(ctx context.Context, fileID string) bool {
+	found, err := s.DB.Strings(ctx, "SELECT id FROM files WHERE id = $1", fileID)
+	return err == nil && len(found) == 0
 }
 
 // Copy writes a file to w. The caller has checked that the viewer may read it.

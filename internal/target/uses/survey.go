@@ -14,8 +14,9 @@ import (
 
 // Tables knows the tables of uploaded databases.
 type Tables interface {
-	// Lacks says which tables or columns a query reads that a database does not have. It is empty when there are none.
-	Lacks(ctx context.Context, row *ent.Database, query string) (i18n.Text, error)
+	// Lacks says which tables or columns a query reads that a database does not have, or which linked table cannot be
+	// refreshed. It is empty when there are none.
+	Lacks(ctx context.Context, s *Survey, row *ent.Database, query string) (i18n.Text, error)
 }
 
 // Survey follows and checks uses. It caches every answer, so it serves one moment and one goroutine.
@@ -219,7 +220,7 @@ func (s *Survey) lacksOf(ctx context.Context, row *ent.Database, query string) i
 	if s.unreadable[row.FileID] {
 		return ""
 	}
-	why, err := s.tables.Lacks(ctx, row, query)
+	why, err := s.tables.Lacks(ctx, s, row, query)
 	if err != nil {
 		slog.Warn("the tables of a database could not be checked", "database", row.ID, "error", err)
 		s.unreadable[row.FileID] = true

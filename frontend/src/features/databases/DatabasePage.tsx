@@ -1,11 +1,20 @@
 import { Alert, Button, Group, Text } from "@mantine/core";
-import { IconAlertTriangle, IconEye, IconPencil, IconTable, IconTrash, IconUpload } from "@tabler/icons-react";
+import {
+  IconAlertTriangle,
+  IconEye,
+  IconLink,
+  IconPencil,
+  IconTable,
+  IconTrash,
+  IconUpload,
+} from "@tabler/icons-react";
 import { useParams } from "@tanstack/react-router";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { useAction } from "@/api/useAction";
+import { useViewer } from "@/api/viewer";
 import { ShareButton } from "@/features/sharing/ShareButton";
 import { capitalize } from "@/lib/errors";
 import { confirm } from "@/ui/ConfirmDialog";
@@ -19,6 +28,9 @@ import { QueryState } from "@/ui/QueryState";
 import { Section } from "@/ui/Section";
 import { DatabaseDialog } from "./DatabaseDialog";
 import { ImportDialog } from "./ImportDialog";
+import { LinkDialog } from "./LinkDialog";
+import { LinkedTables } from "./LinkedTables";
+import { LinkFields } from "./link";
 import { QueryConsole, useConsole } from "./QueryConsole";
 import { type Database, DatabaseFields } from "./queries";
 
@@ -27,6 +39,9 @@ const DatabaseQuery = graphql(`query Database($id: ID!) { database(id: $id) { ..
 const TablesQuery = graphql(`
   query DatabaseTables($id: ID!) { database(id: $id) { schema { problem tables { name columns { name type } } } } }
 `);
+const LinksQuery = graphql(`query DatabaseLinks($id: ID!) { database(id: $id) { linkedTables { ...LinkFields } } }`, [
+  LinkFields,
+]);
 const DeleteTable = graphql(`
   mutation DeleteDatabaseTable($id: ID!, $table: String!) { deleteDatabaseTable(id: $id, table: $table) { id } }
 `);
@@ -47,9 +62,13 @@ function Details({ database }: { database: Database }) {
   const tables = useQuery({ query: TablesQuery, variables: { id } });
   const remove = useAction(DeleteTable, { mayStopSchedules: true });
   const sqlConsole = useConsole(id);
-  const [dialog, setDialog] = useState<"edit" | "import">();
+  const [dialog, setDialog] = useState<"edit" | "import" | "link">();
   const close = () => setDialog(undefined);
   const takesFiles = canEdit && kind === "UPLOAD";
+  const [linked, reloadLinks] = useQuery({ query: LinksQuery, variables: { id }, pause: kind !== "UPLOAD" });
+  const links = linked.data?.database?.linkedTables ?? [];
+  const viewer = useViewer();
+  const takesLinks = takesFiles && (viewer.admin || viewer.id === database.owner.id);
 
   async function askToDelete(table: string) {
     const question = { title: t("deleteNamedTitle", { name: table }), message: t("deleteTable") };
@@ -78,18 +97,33 @@ function Details({ database }: { database: Database }) {
         </>
       }
     >
+      {links.length > 0 && (
+        <LinkedTables databaseId={id} links={links} canRefresh={canEdit} onOutdated={() => reloadLinks()} />
+      )}
       <Section
         title={t("tables")}
         actions={
           takesFiles && (
-            <Button
-              size="xs"
-              variant="default"
-              leftSection={<IconUpload size={14} aria-hidden />}
-              onClick={() => setDialog("import")}
-            >
-              {t("import.open")}
-            </Button>
+            <>
+              {takesLinks && (
+                <Button
+                  size="xs"
+                  variant="default"
+                  leftSection={<IconLink size={14} aria-hidden />}
+                  onClick={() => setDialog("link")}
+                >
+                  {t("link.open")}
+                </Button>
+              )}
+              <Button
+                size="xs"
+                variant="default"
+                leftSection={<IconUpload size={14} aria-hidden />}
+                onClick={() => setDialog("import")}
+              >
+                {t("import.open")}
+              </Button>
+            </>
           )
         }
       >
@@ -137,7 +171,7 @@ function Details({ database }: { database: Database }) {
                       label={t("peek", { name: table.name })}
                       onClick={() => sqlConsole.run(`SELECT * FROM ${table.name}`)}
                     />
-                    {takesFiles && (
+                    {takesFiles && !links.some((link) => link.name === table.name) && (
                       <IconButton
                         icon={IconTrash}
                         label={t("deleteNamed", { name: table.name })}
@@ -154,6 +188,7 @@ function Details({ database }: { database: Database }) {
       <QueryConsole {...sqlConsole} />
       {dialog === "edit" && <DatabaseDialog database={database} onClose={close} onSaved={close} />}
       {dialog === "import" && <ImportDialog databaseId={id} onClose={close} onImported={close} />}
+      {dialog === "link" && <LinkDialog databaseId={id} onClose={close} onSaved={close} />}
     </Page>
   );
 }

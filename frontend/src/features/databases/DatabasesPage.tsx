@@ -1,5 +1,5 @@
 import { Group } from "@mantine/core";
-import { IconDatabase, IconPlus, IconTrash, IconUpload } from "@tabler/icons-react";
+import { IconDatabase, IconLink, IconPlus, IconTrash, IconUpload } from "@tabler/icons-react";
 import { useNavigate } from "@tanstack/react-router";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
@@ -19,6 +19,7 @@ import { QueryState } from "@/ui/QueryState";
 import { ReasonedButton } from "@/ui/ReasonedButton";
 import { DatabaseDialog } from "./DatabaseDialog";
 import { ImportDialog } from "./ImportDialog";
+import { LinkDialog } from "./LinkDialog";
 import { type Database, DatabaseFields } from "./queries";
 
 const Databases = graphql(`query Databases { databases { ...DatabaseFields } }`, [DatabaseFields]);
@@ -30,7 +31,7 @@ export function DatabasesPage() {
   const query = useQuery({ query: Databases });
   const remove = useAction(DeleteDatabase, { mayStopSchedules: true });
   const blocked = useCreateBlocked("databases");
-  const [dialog, setDialog] = useState<"connect" | "import">();
+  const [dialog, setDialog] = useState<"connect" | "import" | "link">();
   const close = () => setDialog(undefined);
   const open = (databaseId: string) => navigate({ to: "/databases/$databaseId", params: { databaseId } });
 
@@ -49,6 +50,14 @@ export function DatabasesPage() {
         onClick={() => setDialog("import")}
       >
         {t("import.open")}
+      </ReasonedButton>
+      <ReasonedButton
+        variant="default"
+        disabledReason={blocked}
+        leftSection={<IconLink size={16} aria-hidden />}
+        onClick={() => setDialog("link")}
+      >
+        {t("link.open")}
       </ReasonedButton>
       <ReasonedButton
         disabledReason={blocked}
@@ -110,6 +119,7 @@ export function DatabasesPage() {
       </QueryState>
       {dialog === "connect" && <DatabaseDialog onClose={close} onSaved={open} />}
       {dialog === "import" && <ImportDialog onClose={close} onImported={open} />}
+      {dialog === "link" && <LinkDialog onClose={close} onSaved={open} />}
     </Page>
   );
 }

@@ -7,7 +7,8 @@ const answers = ["keep", "leaveOut"] as const;
 interface DoubtfulRowsProps {
   rows: Sheet["doubtfulRows"];
   options: SheetOptions;
-  onChange(change: SheetOptions): void;
+  /** Without it, the rows are only listed. */
+  onChange?(change: SheetOptions): void;
 }
 
 /** The rows that may be data or not, each with its own answer. */
@@ -26,7 +27,7 @@ export function DoubtfulRows({ rows, options, onChange }: DoubtfulRowsProps) {
     const skipLines = skipped.filter((other) => other !== line);
     if (value === "keep") keepLines.push(line);
     if (value === "leaveOut") skipLines.push(line);
-    onChange({ keepLines, skipLines });
+    onChange?.({ keepLines, skipLines });
   }
 
   const choices = [
@@ -44,15 +45,17 @@ export function DoubtfulRows({ rows, options, onChange }: DoubtfulRowsProps) {
                 {t(`import.doubtful.${doubt}`, { line })}
               </Text>
             </Table.Td>
-            <Table.Td w={140}>
-              <NativeSelect
-                size="xs"
-                aria-label={t("import.doubtful.line", { line })}
-                data={choices}
-                value={answerFor(line)}
-                onChange={(event) => answer(line, event.currentTarget.value)}
-              />
-            </Table.Td>
+            {onChange && (
+              <Table.Td w={140}>
+                <NativeSelect
+                  size="xs"
+                  aria-label={t("import.doubtful.line", { line })}
+                  data={choices}
+                  value={answerFor(line)}
+                  onChange={(event) => answer(line, event.currentTarget.value)}
+                />
+              </Table.Td>
+            )}
           </Table.Tr>
         ))}
       </Table.Tbody>

@@ -30,11 +30,13 @@ interface SheetPreviewProps {
   options: SheetOptions;
   /** Whether the file has other tables, so that this one can be left out. */
   optional: boolean;
+  /** Whether the answers are for a linked table. Its rows move, so none can be named by its line. */
+  linked?: boolean;
   onChange(change: SheetOptions): void;
 }
 
 /** What one table will hold, and the options that change it. */
-export function SheetPreview({ sheet, options, optional, onChange }: SheetPreviewProps) {
+export function SheetPreview({ sheet, options, optional, linked, onChange }: SheetPreviewProps) {
   const { t } = useTranslation("databases");
   const { question } = sheet;
   const errorOf = (field: string) => question?.field === field && capitalize(question.message);
@@ -113,8 +115,8 @@ export function SheetPreview({ sheet, options, optional, onChange }: SheetPrevie
             <ColumnChoices question={question} options={options} onChange={onChange} />
             {hasDoubts && (
               <>
-                {choice("summaryRows", summaryRows, t("import.doubtful.oneByOne"))}
-                <DoubtfulRows rows={sheet.doubtfulRows} options={options} onChange={onChange} />
+                {choice("summaryRows", summaryRows, t(linked ? "import.choose" : "import.doubtful.oneByOne"))}
+                <DoubtfulRows rows={sheet.doubtfulRows} options={options} onChange={linked ? undefined : onChange} />
               </>
             )}
             {sheet.exists && choice("onConflict", conflicts, t("import.choose"))}
@@ -142,14 +144,18 @@ export function SheetPreview({ sheet, options, optional, onChange }: SheetPrevie
                   value=""
                   onChange={(event) => readAsText(event.currentTarget.value)}
                 />
-                {lineList("keepLines")}
-                {lineList("skipLines")}
-                <TextInput
-                  label={t("import.table")}
-                  placeholder={sheet.name}
-                  value={options.table ?? ""}
-                  onChange={(event) => onChange({ table: event.currentTarget.value || undefined })}
-                />
+                {!linked && (
+                  <>
+                    {lineList("keepLines")}
+                    {lineList("skipLines")}
+                    <TextInput
+                      label={t("import.table")}
+                      placeholder={sheet.name}
+                      value={options.table ?? ""}
+                      onChange={(event) => onChange({ table: event.currentTarget.value || undefined })}
+                    />
+                  </>
+                )}
               </SimpleGrid>
             </Disclosure>
           </>

@@ -1,0 +1,159 @@
+package linked
+
+import (
+	"bytes"
+	"encoding/json"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/samber/lo"
+	"github.com/tidwall/gjson"
+
+	"belfry/internal/apperr"
+	"belfry/internal/source/upload"
+)
+
+const (
+	// maxDepth is how far lists are looked for, and how far objects within a row become columns.
+	maxDepth = 3
+	// maxKeys is the importer's limit of columns.
+	maxKeys = 500
+	// maxCSV bounds what rows with few keys grow into, since each gets a cell for every column.
+	maxCSV = 2 * upload.MaxSize
+)
+
+// jsonAsCSV writes a list of objects as a file for the importer, which then reads dates and amounts as in any other.
+func (f *File) jsonAsCSV(document []byte, path string) ([]byte, error) {
+	if !json.Valid(document) {
+		return nil, apperr.Invalid(f.field, "the source is not valid JSON, and may be cut short")
+	}
+	list, err := listAt(gjson.ParseBytes(document), path)
+	if err != nil {
+		return nil, err
+	}
+	names, err := f.columnsOf(list)
+	if err != nil {
+		return nil, err
+	}
+	places := map[string]int{}
+	for place, name := range names {
+		places[name] = place
+	}
+	var out bytes.Buffer
+	writeRow(&out, names)
+	for _, item := range list.ForEach {
+		cells := make([]string, len(names))
+		eachCell(item, "", 1, func(name string, value gjson.Result) {
+			if place, known := places[name]; known {
+				cells[place] = cellOf(value)
+			}
+		})
+		writeRow(&out, cells)
+		if out.Len() > maxCSV {
+			return nil, apperr.Limit(f.field, "the answer is over the limit of %d bytes", maxCSV)
+		}
+	}
+	return out.Bytes(), nil
+}
+
+// listAt returns the list at a path, or with no path the only list that the document has.
+func listAt(document gjson.Result, path string) (gjson.Result, error) {
+	if path != "" {
+		for key := range strings.SplitSeq(path, ".") {
+			document = document.Get(gjson.Escape(key))
+		}
+		if !document.IsArray() {
+			return document, apperr.Invalid("options.path", "the JSON has no list at %s", path)
+		}
+		return document, nil
+	}
+	lists := listsIn(document, 0)
+	if len(lists) != 1 {
+		return document, apperr.Invalid("options.path", "the JSON does not have exactly one list; say where its rows are")
+	}
+	return lists[0], nil
+}
+
+func listsIn(value gjson.Result, depth int) (lists []gjson.Result) {
+	if value.IsArray() {
+		return []gjson.Result{value}
+	}
+	if !value.IsObject() || depth == maxDepth {
+		return nil
+	}
+	for _, member := range value.ForEach {
+		lists = append(lists, listsIn(member, depth+1)...)
+		if len(lists) > 1 {
+			break
+		}
+	}
+	return lists
+}
+
+// columnsOf lists the keys of all rows, in the order in which they first come.
+func (f *File) columnsOf(list gjson.Result) (names []string, err error) {
+	hasValue := map[string]bool{}
+	for _, item := range list.ForEach {
+		if !item.IsObject() {
+			return nil, apperr.Invalid(f.field, "each row of the JSON must be an object")
+		}
+		eachCell(item, "", 1, func(name string, value gjson.Result) {
+			if len(names) > maxKeys {
+				return
+			}
+			if !lo.HasKey(hasValue, name) {
+				names = append(names, name)
+			}
+			hasValue[name] = hasValue[name] || value.Type != gjson.Null
+		})
+		if len(names) > maxKeys {
+			return nil, apperr.Limit(f.field, "the rows have over %d different keys", maxKeys)
+		}
+	}
+	if len(names) == 0 {
+		return nil, apperr.Invalid(f.field, "the source is empty")
+	}
+	// A null in the place of an object only leaves that object's columns empty. As a column of its own it would come and go.
+	return lo.Filter(names, func(name string, _ int) bool {
+		return hasValue[name] || !slices.ContainsFunc(names, func(other string) bool { return strings.HasPrefix(other, name+".") })
+	}), nil
+}
+
+// eachCell visits the values of a row. Those of an object within it are named like customer.name.
+func eachCell(object gjson.Result, prefix string, depth int, visit func(name string, value gjson.Result)) {
+	for key, value := range object.ForEach {
+		if value.IsObject() && depth < maxDepth {
+			eachCell(value, prefix+key.Str+".", depth+1, visit)
+		} else {
+			visit(prefix+key.Str, value)
+		}
+	}
+}
+
+// cellOf keeps a number's digits as they are written, but spells out an exponent.
+func cellOf(value gjson.Result) string {
+	switch {
+	case value.Type == gjson.Null:
+		return ""
+	case value.Type == gjson.String:
+		return value.Str
+	case value.Type == gjson.Number && strings.ContainsAny(value.Raw, "eE") && !math.IsInf(value.Num, 0):
+		return strconv.FormatFloat(value.Num, 'f', -1, 64)
+	}
+	return value.Raw
+}
+
+// writeRow quotes every value, so that none of its characters can be taken for the separator.
+func writeRow(out *bytes.Buffer, cells []string) {
+	for i, cell := range cells {
+		if i > 0 {
+			out.WriteByte(',')
+		}
+		if cell != "" {
+			out.WriteString(`"` + strings.ReplaceAll(cell, `"`, `""`) + `"`)
+		}
+	}
+	out.WriteByte('\n')
+}
