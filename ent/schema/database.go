@@ -14,7 +14,7 @@ func (Database) Fields() []ent.Field {
 	return []ent.Field{
 		field.String("name"),
 		text("description"),
-		field.Enum("kind").Values("POSTGRES", "MYSQL", "SQLITE", "UPLOAD"),
+		field.Enum("kind").Values("POSTGRES", "MYSQL", "SQLITE", "UPLOAD", "CLICKHOUSE", "BIGQUERY"),
 		field.Strings("tables").Optional().Comment("Names and patterns of the tables that models are shown. With none, they are shown all."),
 		jsonField("notes"),
 		field.Bool("private").Default(false),

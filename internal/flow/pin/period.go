@@ -1,6 +1,7 @@
 package pin
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -104,6 +105,9 @@ func (d *drafter) givenDates(n notation, date time.Time, l literal) []reading {
 // afterMonth is the SQL for the day after a month, or with dayBefore for the month's last day.
 func afterMonth(engine sqlread.Kind, month string, dayBefore bool) string {
 	first := "'" + month + "-01'"
+	if own := engine.Warehouse(); own != nil {
+		return fmt.Sprintf(lo.Ternary(dayBefore, own.EndOfMonth, own.NextMonth), first)
+	}
 	switch engine {
 	case sqlread.Postgres:
 		return "CAST(CAST(" + first + " AS date) + INTERVAL '1 month" + lo.Ternary(dayBefore, " -1 day", "") + "' AS date)"

@@ -140,9 +140,10 @@ func checkNote(note *api.DatabaseNote) (err error) {
 
 // The engines give the name that they do not know only within their sentences.
 var (
-	unknownColumn = regexp.MustCompile("no such column: \"?([^\";\\s]+)|column \"?([^\"\\s]+|[^\"]+)\"? does not exist|Unknown column '([^']+)'")
-	unknownTable  = regexp.MustCompile(`no such table: (\S+)|relation "([^"]+)" does not exist|Table '(?:[^.']*\.)?([^']+)' doesn't exist`)
-	unknownValue  = regexp.MustCompile(`invalid input value for enum ([^:]+): "`)
+	unknownColumn = regexp.MustCompile("no such column: \"?([^\";\\s]+)|column \"?([^\"\\s]+|[^\"]+)\"? does not exist|Unknown column '([^']+)'|" +
+		"Unknown expression (?:or function )?identifier [`']([^`']+)|Unrecognized name: (\\w+)")
+	unknownTable = regexp.MustCompile(`no such table: (\S+)|relation "([^"]+)" does not exist|Table '(?:[^.']*\.)?([^']+)' doesn't exist|Unknown table expression identifier '([^']+)|Not found: Table \S+\.(\S+)`)
+	unknownValue = regexp.MustCompile(`invalid input value for enum ([^:]+): "`)
 )
 
 func nameIn(pattern *regexp.Regexp, message string) string {

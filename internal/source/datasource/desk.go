@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"belfry/ent"
-	"belfry/ent/database"
 	"belfry/internal/apperr"
 	"belfry/internal/i18n"
 	"belfry/internal/llm/tool"
@@ -18,10 +17,6 @@ import (
 
 // catalogTokens is the room for the tables of all of a model's databases. With the sentences around them, it stays below 8,000.
 const catalogTokens = 7500
-
-var dialects = map[database.Kind]string{
-	database.KindPOSTGRES: "PostgreSQL", database.KindMYSQL: "MySQL", database.KindSQLITE: "SQLite", database.KindUPLOAD: "SQLite",
-}
 
 // Desk is the databases that a model has before it: what it is told of them, and the tools by which it learns more.
 type Desk struct {
@@ -51,7 +46,7 @@ func (s *Service) NewDesk(ctx context.Context, rows []*ent.Database, zone *time.
 			return nil, err
 		}
 		prompt := known.Prompt(catalogTokens/len(rows), slices.Concat(task, []string{row.Description})...)
-		stable = append(stable, fmt.Sprintf("## %s (%s)\n%s\n%s\n%s", name, dialects[row.Kind], row.Description, aboutZones(known.Zone, zone), prompt.Stable))
+		stable = append(stable, fmt.Sprintf("## %s (%s)\n%s\n%s%s\n%s", name, Engine(row).Title(), row.Description, Engine(row).Advice(), aboutZones(known.Zone, zone), prompt.Stable))
 		if prompt.Matched != "" {
 			matched = append(matched, "## Tables of "+name+"\n"+prompt.Matched)
 		}

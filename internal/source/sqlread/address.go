@@ -12,6 +12,7 @@ import (
 
 	"belfry/internal/apperr"
 	"belfry/internal/netguard"
+	"belfry/internal/source/sqlread/warehouse"
 )
 
 // Kind is a database engine.
@@ -19,9 +20,11 @@ type Kind string
 
 // The engines, named as the API names them.
 const (
-	Postgres Kind = "POSTGRES"
-	MySQL    Kind = "MYSQL"
-	SQLite   Kind = "SQLITE"
+	Postgres   Kind = "POSTGRES"
+	MySQL      Kind = "MYSQL"
+	SQLite     Kind = "SQLITE"
+	ClickHouse Kind = "CLICKHOUSE"
+	BigQuery   Kind = "BIGQUERY"
 )
 
 // Reach is how far an address may point.
@@ -44,6 +47,8 @@ type Address struct {
 	Path  string
 	url   *url.URL
 	reach Reach
+	// source is set for a warehouse.
+	source warehouse.Source
 }
 
 // options are the query parameters that an address may have, each with the reach that it needs.
@@ -115,10 +120,13 @@ func translate(kind Kind, query url.Values) {
 	}
 }
 
-// Parse reads postgres://…, mysql://… or sqlite:PATH. Its errors never repeat the address.
+// maxAddress leaves room for a service account's key.
+const maxAddress = 16 << 10
+
+// Parse reads postgres://…, mysql://…, sqlite:PATH or a warehouse's address. Its errors never repeat the address.
 func Parse(raw string, reach Reach) (*Address, error) {
 	raw = strings.TrimSpace(raw)
-	if err := apperr.Text("url", raw, 4096); err != nil {
+	if err := apperr.Text("url", raw, maxAddress); err != nil {
 		return nil, err
 	}
 	a := &Address{reach: reach}
@@ -132,7 +140,10 @@ func Parse(raw string, reach Reach) (*Address, error) {
 	case "mysql", "mariadb":
 		a.Kind = MySQL
 	default:
-		return nil, refused("must start with postgres://, mysql:// or sqlite:")
+		a.Kind = warehouseWith(scheme)
+	}
+	if a.Kind == "" {
+		return nil, refused("must start with postgres://, mysql://, clickhouse://, bigquery:// or sqlite:")
 	}
 	u, err := url.Parse(raw)
 	if err != nil || u.Opaque != "" || u.Fragment != "" || strings.Contains(u.Path, "@") {
@@ -142,6 +153,13 @@ func Parse(raw string, reach Reach) (*Address, error) {
 	query, err := url.ParseQuery(u.RawQuery)
 	if err != nil {
 		return nil, refused("has options that cannot be read")
+	}
+	if kind := a.Kind.Warehouse(); kind != nil {
+		a.source, err = kind.Parse(u, reach == Server)
+		if err != nil {
+			return nil, refused("%v", err)
+		}
+		return a, nil
 	}
 	translate(a.Kind, query)
 	u.RawQuery = query.Encode()

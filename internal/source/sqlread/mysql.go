@@ -13,15 +13,16 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"belfry/internal/apperr"
+	"belfry/internal/source/sqlread/warehouse"
 )
 
-var mysqlSchema = schemaQueries{
-	zone: "SELECT IF(@@session.time_zone = 'SYSTEM', @@system_time_zone, @@session.time_zone)",
-	tables: `SELECT table_name, IF(table_type = 'VIEW', '', table_comment), table_type = 'VIEW', table_rows FROM information_schema.tables
+var mysqlSchema = warehouse.SchemaQueries{
+	Zone: "SELECT IF(@@session.time_zone = 'SYSTEM', @@system_time_zone, @@session.time_zone)",
+	Tables: `SELECT table_name, IF(table_type = 'VIEW', '', table_comment), table_type = 'VIEW', table_rows FROM information_schema.tables
 WHERE table_schema = DATABASE() ORDER BY BINARY table_name`,
-	columns: `SELECT table_name, column_name, column_type, column_comment, NULL FROM information_schema.columns
+	Columns: `SELECT table_name, column_name, column_type, column_comment, NULL FROM information_schema.columns
 WHERE table_schema = DATABASE() ORDER BY BINARY table_name, ordinal_position`,
-	keys: `SELECT table_name, column_name, CONCAT(referenced_table_name, '.', referenced_column_name) FROM information_schema.key_column_usage
+	Keys: `SELECT table_name, column_name, CONCAT(referenced_table_name, '.', referenced_column_name) FROM information_schema.key_column_usage
 WHERE table_schema = DATABASE() AND (constraint_name = 'PRIMARY' OR referenced_table_name IS NOT NULL)`,
 }
 
@@ -164,7 +165,7 @@ func (s *mysqlSession) failed(err error) error {
 }
 
 func (s *mysqlSession) schema(ctx context.Context) (*Schema, error) {
-	schema, err := mysqlSchema.read(readerOf(ctx, s))
+	schema, err := mysqlSchema.Read(readerOf(ctx, s))
 	if err != nil {
 		return nil, err
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"belfry/internal/apperr"
+	"belfry/internal/source/sqlread/warehouse"
 )
 
 // A query runs as a cursor in a read-only transaction that is never committed. The grammar of a
@@ -49,12 +50,12 @@ const postgresChecks = `SELECT
 const postgresListed = `c.relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT c.relispartition
   AND n.nspname <> 'information_schema' AND n.nspname !~ '^pg_' AND has_schema_privilege(n.oid, 'USAGE')`
 
-var postgresSchema = schemaQueries{
-	zone: "SELECT current_setting('TimeZone')",
-	tables: `SELECT c.oid::regclass::text, obj_description(c.oid, 'pg_class'), c.relkind IN ('v', 'm'),
+var postgresSchema = warehouse.SchemaQueries{
+	Zone: "SELECT current_setting('TimeZone')",
+	Tables: `SELECT c.oid::regclass::text, obj_description(c.oid, 'pg_class'), c.relkind IN ('v', 'm'),
   greatest(c.reltuples, pg_stat_get_live_tuples(c.oid))::bigint
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE ` + postgresListed + ` ORDER BY 1`,
-	columns: `WITH enums AS (SELECT enumtypid, string_agg(quote_literal(enumlabel), ', ' ORDER BY enumsortorder) AS labels FROM pg_enum GROUP BY 1),
+	Columns: `WITH enums AS (SELECT enumtypid, string_agg(quote_literal(enumlabel), ', ' ORDER BY enumsortorder) AS labels FROM pg_enum GROUP BY 1),
 checks AS (SELECT conrelid, conkey[1] AS attnum,
     min(regexp_replace(substring(pg_get_constraintdef(oid) FROM '= ANY \(+ARRAY\[([^]]*)'), '::[a-z ]+', '', 'g')) AS labels
   FROM pg_constraint WHERE contype = 'c' AND cardinality(conkey) = 1 GROUP BY 1, 2)
@@ -64,7 +65,7 @@ FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace JOIN pg_attribute 
   LEFT JOIN enums e ON e.enumtypid = a.atttypid LEFT JOIN checks k ON k.conrelid = c.oid AND k.attnum = a.attnum
 WHERE ` + postgresListed + ` AND a.attnum > 0 AND NOT a.attisdropped AND has_column_privilege(c.oid, a.attnum, 'SELECT')
 ORDER BY 1, a.attnum`,
-	keys: `SELECT k.conrelid::regclass::text, a.attname, k.confrelid::regclass::text || '.' || f.attname
+	Keys: `SELECT k.conrelid::regclass::text, a.attname, k.confrelid::regclass::text || '.' || f.attname
 FROM pg_constraint k CROSS JOIN LATERAL unnest(k.conkey, k.confkey) AS pair(own, other)
   JOIN pg_attribute a ON a.attrelid = k.conrelid AND a.attnum = pair.own
   LEFT JOIN pg_attribute f ON f.attrelid = k.confrelid AND f.attnum = pair.other
@@ -332,7 +333,7 @@ func postgresError(err error) error {
 }
 
 func (s *postgresSession) schema(ctx context.Context) (*Schema, error) {
-	return postgresSchema.read(func(statement string) ([][]any, bool, error) {
+	return postgresSchema.Read(func(statement string) ([][]any, bool, error) {
 		rows, cut, err := readerOf(ctx, s)(statement)
 		if err != nil || cut {
 			return rows, cut, err

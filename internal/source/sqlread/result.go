@@ -110,7 +110,7 @@ func Quote(kind Kind, name string) string {
 		return name
 	}
 	mark := `"`
-	if kind == MySQL {
+	if kind.HasBackslashEscapes() {
 		mark = "`"
 	}
 	return mark + strings.ReplaceAll(name, mark, mark+mark) + mark

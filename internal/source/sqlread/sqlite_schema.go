@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"belfry/internal/source/sqlread/warehouse"
 	"belfry/internal/table"
 )
 
@@ -17,22 +18,22 @@ func (s *sqliteSession) schema(ctx context.Context) (*Schema, error) {
 	}
 	var tables, columns, keys [][]any
 	for _, row := range listed {
-		name := textOf(row[0])
+		name := warehouse.Text(row[0])
 		// A broken view, or a table of an extension, has no columns and is left out; the others can still be read.
 		own := s.about(ctx, name, "SELECT ?1, name, type, NULL, NULL FROM pragma_table_xinfo(?1) WHERE hidden <> 1")
-		comments := commentsIn(textOf(row[2]))
+		comments := commentsIn(warehouse.Text(row[2]))
 		for _, column := range own {
-			column[3] = comments[strings.ToLower(textOf(column[1]))]
+			column[3] = comments[strings.ToLower(warehouse.Text(column[1]))]
 		}
 		columns = append(columns, own...)
 		keys = append(keys, s.about(ctx, name, `SELECT ?1, name, NULL FROM pragma_table_xinfo(?1) WHERE pk > 0
 			UNION ALL SELECT ?1, "from", "table" || coalesce('.' || "to", '') FROM pragma_foreign_key_list(?1)`)...)
-		tables = append(tables, []any{name, comments["create"], row[1], s.roughCount(ctx, name, isTrue(row[1]))})
+		tables = append(tables, []any{name, comments["create"], row[1], s.roughCount(ctx, name, row[1] == int64(1))})
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, fmt.Errorf("read the schema: %w", err)
 	}
-	schema := &Schema{Tables: assemble(tables, columns, keys), Zone: "UTC"}
+	schema := &Schema{Tables: warehouse.Assemble(tables, columns, keys), Zone: "UTC"}
 	quoteNames(SQLite, schema)
 	return schema, nil
 }

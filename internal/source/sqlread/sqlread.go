@@ -11,6 +11,7 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/i18n"
 	"belfry/internal/netguard"
+	"belfry/internal/source/sqlread/warehouse"
 	"belfry/internal/table"
 )
 
@@ -50,7 +51,7 @@ type Query struct {
 }
 
 // UTC is a moment, written as 2027-03-01 15:00:00. A column that has a zone is compared with it as that moment.
-type UTC string
+type UTC = warehouse.UTC
 
 // Quoted is a number that a query has in quotes, as in code = '101'.
 type Quoted struct {
@@ -59,9 +60,9 @@ type Quoted struct {
 	Number any
 }
 
-// on returns what to bind. PostgreSQL gives a text the type of what it is compared with, and refuses to compare a number with a text.
+// on returns what to bind. PostgreSQL and the warehouses give a text the type of what it is compared with, and refuse to compare a number with a text.
 func (q Quoted) on(kind Kind) any {
-	if kind == Postgres {
+	if kind == Postgres || kind.Warehouse() != nil {
 		return q.Text
 	}
 	return q.Number
@@ -183,6 +184,9 @@ func (a *Address) use(parent context.Context, timeout time.Duration, f func(cont
 func (a *Address) open(ctx context.Context, timeout time.Duration) (session, error) {
 	// The server's own limit is for the case that Belfry dies and cannot cancel.
 	backstop := timeout + 2*time.Second
+	if a.source != nil {
+		return a.warehouseSession(backstop), nil
+	}
 	switch a.Kind {
 	case Postgres:
 		return openPostgres(ctx, a, backstop)

@@ -28,11 +28,13 @@ var (
 )
 
 // prepare checks that text is one query, and turns each :name that params has into the engine's placeholder.
-// Each use is a parameter with a type of its own, unless shared is set, which only PostgreSQL knows.
+// Each use is a parameter with a type of its own, unless shared is set, which MySQL and SQLite do not know.
 func prepare(kind Kind, text string, params map[string]any, shared bool) (statement string, args []any, err error) {
 	if err := apperr.Text("sql", text, MaxSQL); err != nil {
 		return "", nil, err
 	}
+	// A warehouse, too, must see that an expression in SELECT is the one in GROUP BY.
+	shared = shared || kind.Warehouse() != nil
 	var out bytes.Buffer
 	var names []string
 	written := func() []byte { return out.Bytes()[max(0, out.Len()-64):] }
@@ -58,7 +60,9 @@ func prepare(kind Kind, text string, params map[string]any, shared bool) (statem
 				args = append(args, value)
 			}
 			placeholder := "?"
-			if kind == Postgres && shared {
+			if own := kind.Warehouse(); own != nil {
+				placeholder = own.Placeholder(slices.Index(names, token)+1, value)
+			} else if kind == Postgres && shared {
 				placeholder = "$" + strconv.Itoa(slices.Index(names, token)+1)
 			} else if kind == Postgres {
 				placeholder = "$" + strconv.Itoa(len(args))
@@ -76,8 +80,8 @@ func prepare(kind Kind, text string, params map[string]any, shared bool) (statem
 				placeholder = typed(kind, "DATE", placeholder, "")
 			}
 			out.WriteString(placeholder)
-		case kind == MySQL && token[0] == '"' && (beforeColumn.Match(written()) || afterColumn.MatchString(rest[:min(len(rest), 64)])):
-			return "", nil, apperr.Invalid("sql", "MySQL reads %.60s as text, not as a column; a column's name goes in backticks", token)
+		case kind.DoubleQuotesAreText() && token[0] == '"' && (beforeColumn.Match(written()) || afterColumn.MatchString(rest[:min(len(rest), 64)])):
+			return "", nil, apperr.Invalid("sql", "this database reads %.60s as text, not as a column; a column's name goes in backticks", token)
 		default:
 			if first == "" && token != "(" {
 				first = strings.ToUpper(token)
@@ -159,14 +163,16 @@ func nextToken(kind Kind, s string) (token string, blank bool) {
 	switch c := s[0]; {
 	case strings.IndexByte(" \t\r\n\f", c) >= 0:
 		return s[:1], true
-	case c == '#' && kind == MySQL, strings.HasPrefix(s, "--") && (kind != MySQL || len(s) == 2 || s[2] <= ' '):
+	case c == '#' && kind.HasBackslashEscapes(), strings.HasPrefix(s, "--") && (kind != MySQL || len(s) == 2 || s[2] <= ' '):
 		return through(s, 1, "\n"), true
 	case kind == MySQL && (strings.HasPrefix(s, "/*!") || strings.HasPrefix(s, "/*M!")):
 		return s[:3], false // MySQL runs what stands in such a comment.
 	case strings.HasPrefix(s, "/*"):
 		return through(s, 2, "*/"), true
+	case kind == BigQuery && (strings.HasPrefix(s, `'''`) || strings.HasPrefix(s, `"""`)):
+		return through(s, 3, s[:3]), false
 	case c == '\'', c == '"':
-		return quoted(s, 1, kind == MySQL), false
+		return quoted(s, 1, kind.HasBackslashEscapes()), false
 	case c == '`' && kind != Postgres:
 		return quoted(s, 1, false), false
 	case c == '[' && kind == SQLite:

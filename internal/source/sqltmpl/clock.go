@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"belfry/internal/source/sqlread"
+	"belfry/internal/source/sqlread/warehouse"
 )
 
 // Clock is a place where a query asks the database for the date or the time.
@@ -33,6 +34,9 @@ func Clocks(kind sqlread.Kind, query string) []Clock {
 		clockAt = tokens.postgresClock
 	case sqlread.MySQL:
 		clockAt = tokens.mysqlClock
+	}
+	if own := kind.Warehouse(); own != nil {
+		clockAt = func(at int) (Clock, bool) { return tokens.warehouseClock(own.Dialect, at) }
 	}
 	var clocks []Clock
 	for at := range tokens {
@@ -225,4 +229,16 @@ func (s statement) mysqlClock(at int) (Clock, bool) {
 		return Clock{Span: span, Probe: utcDate, UTC: "TIMESTAMPDIFF(SECOND, '1970-01-01', {{scheduled_at_utc}})"}, called && s.is(at+2, ")")
 	}
 	return Clock{}, false
+}
+
+func (s statement) warehouseClock(dialect warehouse.Dialect, at int) (Clock, bool) {
+	const probe = "SELECT CURRENT_DATE()"
+	word := s.word(at)
+	// Without its parentheses, a word such as today is a column's name.
+	isClock := s.is(at+1, "(") || strings.HasPrefix(word, "CURRENT_")
+	if day, found := dialect.Days[word]; found {
+		return Clock{Span: s.call(at), Probe: probe, Day: day}, isClock
+	}
+	form, found := dialect.Times[word]
+	return Clock{Span: s.call(at), Probe: probe, UTC: strings.Replace(form, "?", "{{scheduled_at_utc}}", 1)}, found && isClock
 }

@@ -106,7 +106,7 @@ var (
 )
 
 func standardToken(kind sqlread.Kind, t token) string {
-	escapes := kind == sqlread.MySQL && t.text[0] == '\'' || strings.HasPrefix(strings.ToUpper(t.text), "E'")
+	escapes := kind.HasBackslashEscapes() && t.text[0] == '\'' || strings.HasPrefix(strings.ToUpper(t.text), "E'")
 	switch {
 	case t.blank && strings.HasSuffix(t.text, "\n"):
 		return "\n"
@@ -121,9 +121,9 @@ func standardToken(kind sqlread.Kind, t token) string {
 	return t.text
 }
 
-// SingleQuoted puts MySQL's strings in single quotes, which are the only ones in which a variable may stand.
+// SingleQuoted puts the strings of MySQL and its like in single quotes, which are the only ones in which a variable may stand.
 func SingleQuoted(kind sqlread.Kind, query string) string {
-	if kind != sqlread.MySQL {
+	if !kind.DoubleQuotesAreText() {
 		return query
 	}
 	var out strings.Builder
