@@ -106,10 +106,12 @@ type Kind string
 
 // Kind values.
 const (
-	KindPOSTGRES Kind = "POSTGRES"
-	KindMYSQL    Kind = "MYSQL"
-	KindSQLITE   Kind = "SQLITE"
-	KindUPLOAD   Kind = "UPLOAD"
+	KindPOSTGRES   Kind = "POSTGRES"
+	KindMYSQL      Kind = "MYSQL"
+	KindSQLITE     Kind = "SQLITE"
+	KindUPLOAD     Kind = "UPLOAD"
+	KindCLICKHOUSE Kind = "CLICKHOUSE"
+	KindBIGQUERY   Kind = "BIGQUERY"
 )
 
 func (k Kind) String() string {
@@ -119,7 +121,7 @@ func (k Kind) String() string {
 // KindValidator is a validator for the "kind" field enum values. It is called by the builders before save.
 func KindValidator(k Kind) error {
 	switch k {
-	case KindPOSTGRES, KindMYSQL, KindSQLITE, KindUPLOAD:
+	case KindPOSTGRES, KindMYSQL, KindSQLITE, KindUPLOAD, KindCLICKHOUSE, KindBIGQUERY:
 		return nil
 	default:
 		return fmt.Errorf("database: invalid enum value for kind field: %q", k)

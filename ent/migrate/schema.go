@@ -444,7 +444,7 @@ var (
 		{Name: "updated_at", Type: field.TypeTime},
 		{Name: "name", Type: field.TypeString},
 		{Name: "description", Type: field.TypeString, Size: 2147483647, Default: ""},
-		{Name: "kind", Type: field.TypeEnum, Enums: []string{"POSTGRES", "MYSQL", "SQLITE", "UPLOAD"}},
+		{Name: "kind", Type: field.TypeEnum, Enums: []string{"POSTGRES", "MYSQL", "SQLITE", "UPLOAD", "CLICKHOUSE", "BIGQUERY"}},
 		{Name: "tables", Type: field.TypeJSON, Nullable: true},
 		{Name: "notes", Type: field.TypeJSON, Nullable: true, SchemaType: map[string]string{"postgres": "json"}},
 		{Name: "private", Type: field.TypeBool, Default: false},

@@ -1754,6 +1754,10 @@ enum DatabaseKind @goModel(model: "belfry/ent/database.Kind") {
   POSTGRES
   "MySQL or MariaDB."
   MYSQL
+  "ClickHouse."
+  CLICKHOUSE
+  "Google BigQuery."
+  BIGQUERY
   "A SQLite file on the server."
   SQLITE
   "Uploaded files, queried as SQLite."
@@ -1838,7 +1842,7 @@ type DatabaseRows {
 input CreateDatabaseInput {
   "What an agent calls it."
   name: String!
-  "postgres://…, mysql://… or, for admins, sqlite:PATH. It is stored encrypted."
+  "postgres://…, mysql://…, clickhouse://…, bigquery://… or, for admins, sqlite:PATH. It is stored encrypted."
   url: String!
   "What the tables hold. Agents read it."
   description: String

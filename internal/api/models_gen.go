@@ -406,7 +406,7 @@ type CreateDashboardInput struct {
 type CreateDatabaseInput struct {
 	// What an agent calls it.
 	Name string `json:"name"`
-	// postgres://…, mysql://… or, for admins, sqlite:PATH. It is stored encrypted.
+	// postgres://…, mysql://…, clickhouse://…, bigquery://… or, for admins, sqlite:PATH. It is stored encrypted.
 	URL string `json:"url"`
 	// What the tables hold. Agents read it.
 	Description *string `json:"description,omitempty"`
