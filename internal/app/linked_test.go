@@ -392,3 +392,24 @@ linkedTables:
 		assert.True(t, s.Do(`{ databases(search: "Shop") { private } }`).Get("databases.0.private").Bool())
 	})
 }
+
+func TestAFileLinksAScriptsFileForAnotherOwner(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	ann := s.User("Ann")
+	s.CreateModel(llmtest.Script(t), obj{"name": "m"})
+	file := obj{"yaml": `
+owner: ` + ann.Email + `
+linkedTables:
+  - {name: Shop/orders, schedule: Export, file: orders.csv}
+schedules:
+  - {name: Export, prompt: Export., trigger: {cron: {expression: 0 0 29 2 *}}, target: {model: m}}
+`}
+	const apply = `mutation($yaml: String!) { applyManifest(input: {yaml: $yaml}) { action } }`
+	s.Do(apply, file)
+	assert.Equal(t, `["orders.csv"]`, ann.Do(`{ linkedTables { file } }`).Get("linkedTables.#.file").Raw)
+	assert.Equal(t, `["KEEP","KEEP"]`, ann.Do(apply, file).Get("applyManifest.#.action").Raw)
+
+	namesake := obj{"yaml": "linkedTables: [{name: Shop/salaries, url: 'https://example.com/salaries.csv'}]"}
+	assert.Contains(t, s.Refused(apply, namesake).Message, "belongs to someone else")
+}

@@ -30,8 +30,9 @@ export function LinkPreview({ tables, options, errors, onChange }: LinkPreviewPr
     onChange({ sheet: table?.sheet, part: hasOthers ? table?.part : undefined, columns: undefined });
   }
 
-  function labelOf({ sheet, part, name }: Sheet) {
-    return sheet && part > 1 ? t("import.part", { sheet, part }) : (sheet ?? name);
+  function labelOf({ sheet, part }: Sheet) {
+    if (!sheet) return tables.length > 1 ? t("link.part", { part }) : t("link.preview");
+    return part > 1 ? t("import.part", { sheet, part }) : sheet;
   }
 
   return (
@@ -63,7 +64,15 @@ export function LinkPreview({ tables, options, errors, onChange }: LinkPreviewPr
           onChange={(event) => choose(tables[Number(event.currentTarget.value)])}
         />
       )}
-      {chosen && <SheetPreview linked sheet={chosen} optional={false} options={options} onChange={onChange} />}
+      {chosen && (
+        <SheetPreview
+          linked
+          sheet={{ ...chosen, name: labelOf(chosen) }}
+          optional={false}
+          options={options}
+          onChange={onChange}
+        />
+      )}
     </>
   );
 }
