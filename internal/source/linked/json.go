@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,10 +38,7 @@ func (f *File) jsonAsCSV(document []byte, path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	places := map[string]int{}
-	for place, name := range names {
-		places[name] = place
-	}
+	names, places := joinSpellings(list, names)
 	var out bytes.Buffer
 	writeRow(&out, names)
 	for _, item := range list.ForEach {
@@ -56,6 +54,32 @@ func (f *File) jsonAsCSV(document []byte, path string) ([]byte, error) {
 		}
 	}
 	return out.Bytes(), nil
+}
+
+// joinSpellings gives keys that differ only in letter case or blanks one column, unless a row has several of them.
+// It returns the columns' names, and the column of each key.
+func joinSpellings(list gjson.Result, keys []string) (names []string, places map[string]int) {
+	fold := func(key string) string { return strings.ToLower(strings.TrimSpace(key)) }
+	distinct := map[string]bool{}
+	if len(lo.UniqBy(keys, fold)) < len(keys) {
+		for _, item := range list.ForEach {
+			inRow := map[string]bool{}
+			eachCell(item, "", 1, func(key string, _ gjson.Result) {
+				distinct[fold(key)] = distinct[fold(key)] || inRow[fold(key)]
+				inRow[fold(key)] = true
+			})
+		}
+	}
+	places = map[string]int{}
+	for _, key := range keys {
+		place := slices.IndexFunc(names, func(name string) bool { return fold(name) == fold(key) })
+		if place < 0 || distinct[fold(key)] {
+			place = len(names)
+			names = append(names, key)
+		}
+		places[key] = place
+	}
+	return names, places
 }
 
 // listAt returns the list at a path, or with no path the only list that the document has.
@@ -132,17 +156,25 @@ func eachCell(object gjson.Result, prefix string, depth int, visit func(name str
 	}
 }
 
-// cellOf keeps a number's digits as they are written, but spells out an exponent.
+// likeThousands is a fraction that the importer could take for a whole number, beside texts with a decimal comma.
+var likeThousands = regexp.MustCompile(`^-?[1-9]\d{0,2}\.\d{3}$`)
+
+// cellOf keeps a number's digits as they are written, but spells out an exponent, and leaves no doubt about a decimal point.
 func cellOf(value gjson.Result) string {
 	switch {
 	case value.Type == gjson.Null:
 		return ""
 	case value.Type == gjson.String:
 		return value.Str
-	case value.Type == gjson.Number && strings.ContainsAny(value.Raw, "eE") && !math.IsInf(value.Num, 0):
-		return strconv.FormatFloat(value.Num, 'f', -1, 64)
 	}
-	return value.Raw
+	digits := value.Raw
+	if value.Type == gjson.Number && strings.ContainsAny(digits, "eE") && !math.IsInf(value.Num, 0) {
+		digits = strconv.FormatFloat(value.Num, 'f', -1, 64)
+	}
+	if likeThousands.MatchString(digits) {
+		return digits + "0"
+	}
+	return digits
 }
 
 // writeRow quotes every value, so that none of its characters can be taken for the separator.

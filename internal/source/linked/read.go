@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -38,6 +39,9 @@ func (f *File) Look(ctx context.Context, name string, answers *api.LinkOptions) 
 	return &Reading{Tables: tables, file: f, answers: answers, options: options, name: name}, f.reworded(err)
 }
 
+// listOfObjects is how JSON begins that has rows, be it valid or not.
+var listOfObjects = regexp.MustCompile(`^\[\s*\{`)
+
 // prepare leaves a file that the importer can read, and returns the options for it.
 func (f *File) prepare(answers *api.LinkOptions) (tabular.Options, error) {
 	options := importOptions(answers)
@@ -53,7 +57,7 @@ func (f *File) prepare(answers *api.LinkOptions) (tabular.Options, error) {
 		return options, apperr.Invalid(f.field, "the source is a web page, such as one for signing in, and not a table")
 	case f.hasSecret(string(text)):
 		return options, apperr.Invalid(f.field, "the source repeats a secret that it was sent, which all who read the table would see")
-	case text[0] == '{' || strings.HasSuffix(f.mediaType, "json") || text[0] == '[' && json.Valid(text):
+	case text[0] == '{' || strings.HasSuffix(f.mediaType, "json") || text[0] == '[' && json.Valid(text) || listOfObjects.Match(text):
 		content, err = f.jsonAsCSV(text, api.Or(answers.Path, ""))
 		if err != nil {
 			return options, err
@@ -84,14 +88,13 @@ func importOptions(answers *api.LinkOptions) tabular.Options {
 	}
 }
 
-// forJSON settles what JSON leaves no doubt about: each item is a row, and its keys name the columns.
+// forJSON settles what JSON leaves no doubt about: it is one table, and its keys name the columns.
 func forJSON(options tabular.Options) tabular.Options {
 	options.Encoding = ""
 	options.HeaderRow = new(1)
 	options.DecimalMark = tabular.Point
 	options.Split = new(false)
 	options.SideBySide = new(false)
-	options.SummaryRows = tabular.KeepAll
 	return options
 }
 

@@ -31,20 +31,21 @@ func TestJSONBecomesATable(t *testing.T) {
 	table, err := readTable(t, `{"count": 3, "data": [
 		{"id": 9007199254740993, "price": 1.200, "customer": {"name": "A; \"B\"", "zip": "01067"}},
 		{"id": 2, "price": 5e-3, "customer": null, "tags": ["x"]},
-		{"id": 3, "price": 1.205, "customer": {"name": "Total"}}
+		{"id": 3, "price": 1.305, "customer": {"name": "Cy"}}
 	]}`, api.LinkOptions{})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"id", "price", "customer_name", "customer_zip", "tags"}, lo.Map(table.Columns, func(c tabular.Column, _ int) string { return c.Name }))
 	assert.Equal(t, [][]string{
 		{"9007199254740993", "1.2", `A; "B"`, "01067", ""},
 		{"2", "0.005", "", "", `["x"]`},
-		{"3", "1.205", "Total", "", ""},
+		{"3", "1.305", "Cy", "", ""},
 	}, table.FirstRows)
 }
 
 func TestJSONThatIsNoTableIsRefused(t *testing.T) {
 	for content, says := range map[string]string{
 		`[]`:                          "is empty",
+		"[\n{\"n\": 1},\n]":           "not valid JSON",
 		`[1, 2]`:                      "must be an object",
 		`{"error": "sign in"}`:        "options.path",
 		`{"a": [{"n": 1}], "b": []}`:  "options.path",
@@ -120,4 +121,23 @@ func TestAFurtherPageIsNoticed(t *testing.T) {
 	assert.True(t, hasNextPage(http.Header{"Link": {`<https://example.com/?page=2>; rel="next"`}}))
 	assert.False(t, hasNextPage(http.Header{"Link": {`<https://example.com/?page=1>; rel="prev"`}}))
 	assert.False(t, hasNextPage(http.Header{"Link": {`<https://example.com/?page=2>; rel="next"; results="false"`}}))
+}
+
+func TestJSONAddsUpAsItsRowsDo(t *testing.T) {
+	for content, want := range map[string]string{
+		`[{"region":"North","amount":1210.5},{"region":"South","amount":2133.25},{"region":"West","amount":800},{"region":"Total","amount":4143.75}]`: "4143.75",
+		`[{"name":"A","amount":10},{"name":"B","Amount":12},{"name":"C","amount ":14}]`:                                                               "36",
+		`[{"name":"A","n":10,"N":1},{"name":"B","n":12,"N":5}]`:                                                                                       "22",
+	} {
+		table, err := readTable(t, content, api.LinkOptions{})
+		require.NoError(t, err, content)
+		assert.Equal(t, want, table.Columns[1].Sum, content)
+	}
+
+	const mixed = `[{"name":"A","price":1.125},{"name":"B","price":"2,50"},{"name":"C","price":3}]`
+	_, err := readTable(t, mixed, api.LinkOptions{})
+	require.ErrorContains(t, err, "2,50")
+	table, err := readTable(t, mixed, api.LinkOptions{Columns: []*api.LinkColumn{{Name: "price", ReadAs: "NUMBERS"}}})
+	require.NoError(t, err)
+	assert.Equal(t, "6.625", table.Columns[1].Sum)
 }

@@ -31,7 +31,11 @@ type csvFile struct {
 
 func openCSV(file *os.File, name, encoding string) (sheet, error) {
 	c := &csvFile{file: file, encoding: encoding, separator: ','}
-	if c.isMarkup() {
+	start := c.start()
+	if jsonStart.Match(start) {
+		return sheet{}, apperr.Invalid("uploadId", "the file is JSON, which Belfry reads only as a linked table, and in UTF-8; link it, or save it as XLSX or CSV")
+	}
+	if markup.Match(start) {
 		return sheet{}, apperr.Invalid("uploadId", "the file is a web page or XML, whatever its name says; open it in a spreadsheet program and save it as XLSX or CSV")
 	}
 	var best separatorFit
@@ -53,14 +57,18 @@ func openCSV(file *os.File, name, encoding string) (sheet, error) {
 // markup is how a web page or an XML file begins. Many programs export those under the name of a workbook.
 var markup = regexp.MustCompile(`(?i)^\s*(<(!doctype|!--|\?xml|html|head|meta|body|style|table|div)\b|MIME-Version:)`)
 
-func (c *csvFile) isMarkup() bool {
+// jsonStart is how an object or a list of objects begins.
+var jsonStart = regexp.MustCompile(`^\s*(\[\s*)?\{\s*"[^"]*"\s*:`)
+
+// start returns the first characters of the file.
+func (c *csvFile) start() []byte {
 	// Every byte is a character in this encoding, and a byte-order mark goes before it.
 	text, err := charset.Reader(io.NewSectionReader(c.file, 0, math.MaxInt64), "latin1")
 	if err != nil {
-		return false
+		return nil
 	}
 	start, _ := io.ReadAll(io.LimitReader(text, 256)) // A fault shows again when the file is read.
-	return markup.Match(start)
+	return start
 }
 
 // separatorFit is how well a separator fits a file's first rows.

@@ -14,16 +14,22 @@ type date struct {
 	zoned bool
 }
 
+// weekday may stand before a date whose month is written as a word.
+const weekday = `(?:(?:(?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?|(?:Mon|Diens|Donners|Frei|Sams|Sonn)tag|Mittwoch),? )?`
+
 var (
 	yearFirst = regexp.MustCompile(`^(\d{4})(?:[-/]|[.년] ?)(\d\d?)(?:[-/]|[.월] ?)(\d\d?)[.일]?`)
 	withDots  = regexp.MustCompile(`^(?:(\d\d?)\. ?(\d\d?)\. ?(\d{4})|(\d\d)\.(\d\d)\.(\d\d))`)
 	// shortYearFirst may as well have the day first, unless it has Korean words.
 	shortYearFirst = regexp.MustCompile(`^(?:(\d\d)[-/.](\d\d)[-/.](\d\d)\b\.?|(\d\d)[.년] ?(\d\d?)(?:\. |월 ?)(\d\d?)[.일])`)
 	yearLast       = regexp.MustCompile(`^(?:(\d\d?)/(\d\d?)/(\d{4}|\d\d)|(\d\d?)-(\d\d?)-(\d{4}|\d\d))`)
-	dayThenMon     = regexp.MustCompile(`^(\d\d?)\.?[- ](\pL{3,9})\.?,?[- ](\d{4}|\d\d)`)
-	monThenDay     = regexp.MustCompile(`^(\pL{3,9})(?:\.? (\d\d?),? (\d{4})|[-/](\d\d?)[-/](\d{4}|\d\d))`)
-	clock          = regexp.MustCompile(`^[T, ]+(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?([AaPp][Mm])? ?(Z|UTC|GMT|([-+])(\d\d):?(\d\d)?)?$`)
-	monthNames     = [][]string{
+	dayThenMon     = regexp.MustCompile(`^` + weekday + `(?:(\d\d?)(?:\.|st|nd|rd|th)?[- ](\pL{3,9})\.?,?[- ](\d{4}|\d\d)|(\d\d)([A-Z]{3})((?:19|20)\d\d))`)
+	monThenDay     = regexp.MustCompile(`^` + weekday + `(\pL{3,9})(?:\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})|[-/](\d\d?)[-/](\d{4}|\d\d))`)
+	clock          = regexp.MustCompile(`^[T, ]+(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?([AaPp][Mm])? ?(Z|UTC|GMT|(?:UTC|GMT)?([-+])(\d\d?):?(\d\d)?)?$`)
+	// koreanClock names the half of the day before the time.
+	koreanClock = regexp.MustCompile(`^ ?(오전|오후) ?(.+)$`)
+	halfDays    = map[string]string{"오전": "AM", "오후": "PM"}
+	monthNames  = [][]string{
 		{"january", "januar"}, {"february", "februar"}, {"march", "märz", "mrz"}, {"april"}, {"may", "mai"}, {"june", "juni"},
 		{"july", "juli"}, {"august"}, {"september"}, {"october", "oktober"}, {"november"}, {"december", "dezember"},
 	}
@@ -61,6 +67,9 @@ func parseDate(cell string, order DateOrder) date {
 	day, rest, ok := parseDay(cell, order)
 	if !ok || rest == "" {
 		return date{ok: ok, at: day}
+	}
+	if korean := koreanClock.FindStringSubmatch(rest); korean != nil {
+		rest = " " + korean[2] + " " + halfDays[korean[1]]
 	}
 	m := clock.FindStringSubmatch(rest)
 	if m == nil {
@@ -132,7 +141,7 @@ func findDay(cell string, order DateOrder) (writtenDay, bool) {
 		return found, true
 	}
 	if m := dayThenMon.FindStringSubmatch(cell); m != nil {
-		return writtenDay{year: m[3], month: monthOf(m[2]), day: atoi(m[1]), text: m[0]}, true
+		return writtenDay{year: m[3] + m[6], month: monthOf(m[2] + m[5]), day: atoi(m[1] + m[4]), text: m[0]}, true
 	}
 	if m := monThenDay.FindStringSubmatch(cell); m != nil {
 		return writtenDay{year: m[3] + m[5], month: monthOf(m[1]), day: atoi(m[2] + m[4]), text: m[0]}, true

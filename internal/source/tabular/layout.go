@@ -130,6 +130,7 @@ type layout struct {
 	padded int
 	// shortRows has the numbers of cells with which rows end early, if an amount without its quotes could pass for the next cell.
 	shortRows []int
+	usual     []usual
 	// after is the last line above the data, and until the first one below it, or 0.
 	after, until int
 	// units is the line of units below the names, or 0.
@@ -157,7 +158,9 @@ func headedBy(header row, below []row) layout {
 			l.padded = r.written
 		}
 	}
-	l.shortRows = shortRows(below, l.width)
+	l.usual = usualCells(below, l.width)
+	inPlace := slices.DeleteFunc(slices.Clone(below), func(r row) bool { return isShifted(r, l.usual) })
+	l.shortRows = shortRows(inPlace, l.width)
 	return l
 }
 

@@ -44,7 +44,7 @@ func (l *layout) checkSeparators(separator rune, r row) error {
 			return apperr.Invalid("uploadId", "line %d separates its values with %q, and the other rows with %q; use one separator in the whole file", r.line, string(other), string(separator))
 		}
 	}
-	return nil
+	return l.checkShift(r)
 }
 
 // fitsSeparator reports whether a row would have the table's cells, and a number among them, if another separator divided it.

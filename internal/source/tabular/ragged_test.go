@@ -2,6 +2,7 @@ package tabular
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -78,4 +79,40 @@ func TestAWorkbookWithNoEmptyRowMayHaveTwoTables(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, tables, 2)
 	assert.Equal(t, Column{"costs", "INTEGER", "2300"}, tables[1].Columns[1])
+}
+
+func TestARowThatLacksACellInItsMiddleIsRefused(t *testing.T) {
+	t.Parallel()
+	for _, content := range []string{
+		"Name,Units,Amount|A,3,120.50|B,30.25|C,5,45.00|D,1,12.00",
+		"Name,Units,Amount|A,1,100.50|B,30.25|C,5,45.00|D,1,12.00",
+		"Datum;Text;Betrag|05.01.2026;Miete;900,00|06.01.2026;120,50|07.01.2026;Strom;45,00",
+		"품목,수량,금액|사과,3,12000|배,8000|귤,5,4500",
+	} {
+		_, err := sumsOf(t, content, SheetOptions{})
+		assert.ErrorContains(t, err, "line 3 has one value fewer", content)
+	}
+	checkSheets(t, []sheetCase{{"Name,Units,Amount|A,3,120.50|B,4|C,5,45.00|D,1,12.00", unasked, "13 177.5"}})
+}
+
+func TestJSONIsNotReadAsCSV(t *testing.T) {
+	t.Parallel()
+	_, _, err := load(t, "[\n  {\n    \"n\": 1,\n    \"m\": 2\n  }\n]", Options{})
+	assert.ErrorContains(t, err, "the file is JSON")
+}
+
+func TestDatesWithWordsAroundThem(t *testing.T) {
+	t.Parallel()
+	for cell, want := range map[string]string{
+		"2026. 1. 5 오후 3:20:11":         "2026-01-05 15:20:11",
+		"2026-01-05 오전 12:20":           "2026-01-05 00:20:00",
+		"2026/01/05 3:20:11 PM GMT+1":   "2026-01-05 14:20:11",
+		"Monday, January 5, 2026":       "2026-01-05 00:00:00",
+		"Montag, 5. Januar 2026":        "2026-01-05 00:00:00",
+		"Mon, 05 Jan 2026 15:20:11 GMT": "2026-01-05 15:20:11",
+		"January 5th 2026":              "2026-01-05 00:00:00",
+		"05JAN2026":                     "2026-01-05 00:00:00",
+	} {
+		assert.Equal(t, want, parseDate(cell, DayFirst).at.Format(time.DateTime), cell)
+	}
 }
