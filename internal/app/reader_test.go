@@ -48,7 +48,7 @@ func TestAPageShowsWhatItsMessageHeldAndNoMore(t *testing.T) {
 		assert.Equal(t, http.StatusOK, status)
 		assertInOrder(t, "page", visibleText(page), "Good morning: North made 3,100,000", "3,100,000", "Found in “sales”")
 		for _, withheld := range []string{"1,750,222", "1750222", "41.7", "SELECT", "서울", "unsubscribe/"} {
-			assert.NotContains(t, page, withheld)
+			assert.NotContains(t, page+string(slack.Accepted()[0].JSON), withheld)
 		}
 		// The short page's address does not lead to the whole one.
 		parts := strings.Split(shortLink, ".")
@@ -163,5 +163,23 @@ func TestAQuestionIsAnsweredWithTheRightsAndTheBudgetOfWhoAsks(t *testing.T) {
 		payers, err := s.DB.Strings(t.Context(), "SELECT DISTINCT user_id FROM spends WHERE level = 'USER'")
 		require.NoError(t, err)
 		assert.Equal(t, []string{bo.UserID}, payers)
+	})
+}
+
+func TestRevokingAlsoClosesTheLinksToFilesAndCharts(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		slack, notification := chatChannel(s, "slack")
+		notification["attach"] = []string{"PDF"}
+		runID := s.RunNow(s.CreateSchedule(obj{"target": briefingBoard(s.Client, regionsDatabase(s.Client)), "notifications": []obj{notification}}))
+		awaitDeliveries(s.Client, runID)
+		links := regexp.MustCompile(`http://[^ "|>]+/(reports|images)/[^ "|>\\]+`).FindAllString(string(slack.Accepted()[0].JSON), -1)
+		require.NotEmpty(t, links)
+		for _, want := range []int{http.StatusOK, http.StatusNotFound} {
+			for _, link := range links {
+				status, _ := openPage(t, link)
+				assert.Equal(t, want, status, link)
+			}
+			s.Do(`mutation($id: ID!) { revokeReaderLink(runId: $id) { id } }`, obj{"id": runID})
+		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/samber/lo"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -150,8 +151,14 @@ func fillWatches(t *testing.T, s *apptest.Server, database string) []string {
 // fillReports returns the paths of a report's files, each with the region that it is about.
 func fillReports(t *testing.T, s *apptest.Server, database, channel string) map[string]string {
 	answer := llmtest.Say("North sold $3.1M, and all regions 5,850,222 in total. Refunds were 9,999,999.")
-	traced := routine(s, llmtest.Script(t, byRegion, answer), obj{"name": "Analyst", "databaseIds": []string{database}}, obj{"name": "Traced"})
-	s.AwaitRun(s.RunNow(traced), "COMPLETED")
+	model := llmtest.Start(t, func(r llmtest.Request) llmtest.Reply {
+		return lo.Ternary(len(r.Tools) > 0 && len(r.Results()) == 0, byRegion, answer)
+	})
+	_, short := mailChannel(s)
+	short = lo.Assign(short, obj{"message": "It is ready."})
+	traced := s.RunNow(routine(s, model, obj{"name": "Analyst", "databaseIds": []string{database}}, obj{"name": "Traced", "notifications": []obj{short}}))
+	awaitDeliveries(s.Client, traced)
+	s.Do(`mutation($id: ID!) { askAboutRun(runId: $id, text: "Why?") { answer } }`, obj{"id": traced})
 
 	whole := s.RunNow(s.CreateSchedule(obj{
 		"name": "Regions", "target": tableOf(s.Client, database, ofRegion), "language": "DE",

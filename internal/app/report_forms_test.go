@@ -151,20 +151,32 @@ func TestAReaderWithNoAccountGetsNoErrorsOwnWords(t *testing.T) {
 	for name, c := range map[string]struct {
 		panels  []obj
 		message string
-	}{"warning": {[]obj{good, bad}, ""}, "failure": {[]obj{bad}, ""}, "template": {[]obj{bad}, "Why: {{error}}"}} {
+	}{"warning": {[]obj{good, bad}, ""}, "failure": {[]obj{bad}, ""}, "template": {[]obj{bad}, "Why: {{error}}"}, "result": {[]obj{good, bad}, "{{result}}"}} {
 		guest := name + "@example.org"
 		runID := s.RunNow(s.CreateSchedule(obj{
 			"target":        obj{"dashboardId": createNamed(s.Client, "Dashboard", obj{"name": name, "panels": c.panels})},
-			"notifications": []obj{lo.Assign(notification, obj{"recipients": []string{guest, s.Email}, "message": c.message})},
+			"notifications": []obj{lo.Assign(notification, obj{"recipients": []string{guest, s.Email}, "message": c.message, "subject": "{{result}}"})},
 		}))
 		awaitDeliveries(s.Client, runID)
 		mails := lo.KeyBy(box.Mails(), func(m channeltest.Mail) string { return m.To })
 		assert.Contains(t, mails[s.Email].Parts["text/html"], "hidden_column", name)
 		status, page := openPage(t, readerURL(s.Client, runID))
 		assert.Equal(t, http.StatusOK, status)
-		for _, content := range append(lo.Values(mails[guest].Parts), page) {
+		for _, content := range append(lo.Values(mails[guest].Parts), page, mails[guest].Header.Get("Subject")) {
 			assert.NotContains(t, content, "hidden_column", name)
 		}
 		assert.Regexp(t, "The run failed|may be incomplete", mails[guest].Parts["text/plain"])
 	}
+}
+
+func TestAnAgentsChartDrawsTheColumnsThatItNames(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	model := llmtest.Script(t,
+		querying("SELECT region, revenue, 7 AS refunds FROM sales WHERE region = 'North'"),
+		llmtest.Call("create_chart", `{"kind":"pie","title":"Refunds","query":1,"columns":["region","refunds"]}`),
+		llmtest.Say("Done."))
+	runID := s.RunNow(routine(s, model, obj{"charts": true, "databaseIds": []string{regionsDatabase(s.Client)}}, obj{}))
+	s.AwaitRun(runID, "COMPLETED")
+	assert.JSONEq(t, `[["North","7"]]`, runField(s.Client, runID, "report { blocks { table { rows } } }").Get("report.blocks.1.table.rows").Raw)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -25,7 +26,10 @@ import (
 	"belfry/internal/channel/teams"
 	"belfry/internal/channel/telegram"
 	"belfry/internal/channel/webhook"
+	"belfry/internal/document"
+	"belfry/internal/markup"
 	"belfry/internal/netguard"
+	"belfry/internal/table"
 	"belfry/internal/tmpl"
 )
 
@@ -313,4 +317,14 @@ func BenchmarkFormat(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestALongTableMakesRoomForWhatFollowsIt(t *testing.T) {
+	rows := slices.Repeat([][]any{{"A customer with a long name", 1234.5}}, 2000)
+	m := message("")
+	m.Blocks = []document.Block{document.OfRows([]string{"name", "sum"}, rows, table.Locale{}), document.Text("The total is 77.")}
+	pages := m.Pages(channel.Layout{Limit: 2000, GridWidth: 60, Size: func(b markup.Block) int { return len(markup.Plain([]markup.Block{b})) }})
+	last := markup.Plain(pages[len(pages)-1].Blocks)
+	assert.Contains(t, last, "rows; there are more")
+	assert.Contains(t, last, "The total is 77.")
 }

@@ -2,6 +2,7 @@ package channel
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -36,13 +37,22 @@ type Layout struct {
 
 // Pages splits a message into one to MaxPages pages of linear blocks. The last ends with the footer.
 func (m *Message) Pages(layout Layout) []Page {
-	blocks, long := m.linear(layout)
 	imagesShown := len(layout.Inline) + len(layout.Apart)
 	room := layout.Limit
 	for _, block := range m.Footer(true, imagesShown) {
 		room -= layout.Size(block)
 	}
-	bodies, cut := markup.Pack(markup.Linear(blocks, layout.GridWidth), room, MaxPages, layout.Size)
+	var bodies [][]markup.Block
+	var long, cut bool
+	// A long table is shortened before anything that follows it is cut.
+	for _, rows := range []int{math.MaxInt, 100, 25, 10} {
+		var blocks []markup.Block
+		blocks, long = m.linear(layout, rows)
+		bodies, cut = markup.Pack(markup.Linear(blocks, layout.GridWidth), room, MaxPages, layout.Size)
+		if !cut || !slices.ContainsFunc(m.Blocks, func(b document.Block) bool { return b.Table != nil }) {
+			break
+		}
+	}
 	if len(bodies) == 0 {
 		bodies = [][]markup.Block{nil}
 	}
@@ -58,7 +68,7 @@ func (m *Message) Pages(layout Layout) []Page {
 	return pages
 }
 
-func (m *Message) linear(layout Layout) (linear []markup.Block, cut bool) {
+func (m *Message) linear(layout Layout, tableRows int) (linear []markup.Block, cut bool) {
 	blocks := m.Document().Blocks
 	if heading := m.Heading; heading != "" && !m.titleHas(heading) {
 		blocks = slices.Insert(slices.Clone(blocks), 0, document.Block{Kind: document.KindHeading, Title: heading})
@@ -73,6 +83,9 @@ func (m *Message) linear(layout Layout) (linear []markup.Block, cut bool) {
 		case block.Kind == document.KindNumbers:
 			linear = append(linear, m.numberInsets(block.Numbers)...)
 		default:
+			if block.Table != nil {
+				block.Table = block.Table.First(tableRows)
+			}
 			content, long := block.InMessage().Markup(m.Language)
 			linear = slices.Concat(linear, block.TitleLine(), content)
 			cut = cut || long

@@ -91,6 +91,13 @@ func Layout(spec Spec, columns []string, rows [][]any, width float64) (*Scene, e
 
 var errNoValues = i18n.Errorf("there are no numbers to draw")
 
+func seriesLimitOf(kind Kind) int {
+	if kind == Heatmap {
+		return maxHeatRow
+	}
+	return maxSeries
+}
+
 func (c *canvas) draw(kind Kind, t *dataset) error {
 	switch kind {
 	case Scatter:
@@ -98,11 +105,7 @@ func (c *canvas) draw(kind Kind, t *dataset) error {
 	case Histogram:
 		return c.histogram(t)
 	}
-	limit := maxSeries
-	if kind == Heatmap {
-		limit = maxHeatRow
-	}
-	g, err := t.grid(limit)
+	g, err := t.grid(seriesLimitOf(kind))
 	if err != nil {
 		return err
 	}

@@ -34,8 +34,12 @@ type dates struct {
 // readDates returns nil unless every label is a date.
 func readDates(labels []string, in table.Locale) *dates {
 	d := &dates{language: in.Language, grain: byYear, onlyMonths: true}
+	column := table.Column{Type: table.TypeDate}
+	if slices.ContainsFunc(labels, func(label string) bool { return !table.IsDay(label) }) {
+		column.Type = table.TypeTime
+	}
 	for _, label := range labels {
-		moment, ok := table.ReadTime(label, in.Zone)
+		moment, ok := column.Moment(label, in.Zone)
 		d.onlyMonths = d.onlyMonths && !ok
 		if !ok {
 			moment, ok = table.ReadTime(label+"-01", in.Zone)

@@ -61,20 +61,31 @@ func (c *canvas) scatter(t *dataset) error {
 	return nil
 }
 
-// histogram draws how many values fall in each of equal bins.
-func (c *canvas) histogram(t *dataset) error {
+// observations are the values that a histogram counts.
+func (t *dataset) observations() ([]float64, error) {
 	var values []float64
 	for row := range t.rows {
 		v, err := t.value(row, t.y[0])
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if !math.IsNaN(v) {
 			values = append(values, v)
 		}
 	}
 	if len(values) == 0 {
-		return errNoValues
+		return nil, errNoValues
+	}
+	return values, nil
+}
+
+func binName(edges []string, bin int) string { return "≥ " + edges[bin] + ", < " + edges[bin+1] }
+
+// histogram draws how many values fall in each of equal bins.
+func (c *canvas) histogram(t *dataset) error {
+	values, err := t.observations()
+	if err != nil {
+		return err
 	}
 	bins, counts := countBins(values)
 	tallest := span{set: true}
@@ -92,7 +103,7 @@ func (c *canvas) histogram(t *dataset) error {
 		from := c.across(bins.share(bins.tick(i)))
 		to := c.across(bins.share(bins.tick(i + 1)))
 		bar := box(from+0.5, c.bottom, to-0.5, c.up(up.share(count)), FirstSeries)
-		bar.Hint = func() string { return "≥ " + edges[i] + ", < " + edges[i+1] + ": " + countNotation.exact(count) }
+		bar.Hint = func() string { return binName(edges, i) + ": " + countNotation.exact(count) }
 		c.add(bar)
 	}
 	return nil

@@ -95,8 +95,8 @@ func readable(labels []string, as *dates) []string {
 	return written
 }
 
-// notation says how a column's numbers are written.
-func (t *dataset) notation(column int) notation {
+// column has the name and the format that a table would give a column.
+func (t *dataset) column(column int) table.Column {
 	own, chosen := t.chosen(column)
 	if !chosen {
 		cells := make([][]any, len(t.rows))
@@ -105,8 +105,16 @@ func (t *dataset) notation(column int) notation {
 		}
 		own = table.Describe(t.columns[column:column+1], cells, nil)[0]
 	}
-	own.Format.Language = t.locale.Language
-	return notation{Format: own.Format, chosen: chosen}
+	own.Label = t.name(column)
+	return own
+}
+
+// notation says how a column's numbers are written.
+func (t *dataset) notation(column int) notation {
+	_, chosen := t.chosen(column)
+	format := t.column(column).Format
+	format.Language = t.locale.Language
+	return notation{Format: format, chosen: chosen}
 }
 
 // sharedNotation is that of an axis for several series. It is in percent only if all of them are.

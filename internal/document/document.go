@@ -65,7 +65,7 @@ type Block struct {
 	// Wide asks for a whole row, where cards stand side by side.
 	Wide    bool     `json:"wide,omitempty"`
 	Numbers []Number `json:"numbers,omitempty"`
-	// Table is also set for a chart, whose first rows it has.
+	// Table is also set for a chart, and has the first of the values that it shows.
 	Table *Table `json:"table,omitempty"`
 	Chart *Chart `json:"chart,omitempty"`
 }

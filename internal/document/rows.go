@@ -20,8 +20,10 @@ func OfRows(names []string, rows [][]any, in table.Locale) Block {
 		return Notice(Info, i18n.Say("No data.").In(in.Language), "")
 	}
 	t := NewTable(names, rows, maxRows, in)
+	// A NULL among amounts is an amount with no data.
+	filled := lo.Filter(t.Columns, func(_ table.Column, at int) bool { return rows[0][at] != nil })
 	isAmount := func(c table.Column) bool { return c.Type == table.TypeNumber && !c.Format.Ungrouped }
-	if len(rows) > 1 || len(names) > maxNumbers || !lo.EveryBy(t.Columns, isAmount) {
+	if len(rows) > 1 || len(names) > maxNumbers || len(filled) == 0 || !lo.EveryBy(filled, isAmount) {
 		return Block{Kind: KindTable, Table: t}
 	}
 	numbers := lo.Map(t.Columns, func(c table.Column, at int) Number { return Number{Label: c.Label, Value: t.Rows[0][at]} })

@@ -28,21 +28,29 @@ type Table struct {
 
 // NewTable writes the first rows of a query's answer, up to a limit.
 func NewTable(names []string, rows [][]any, limit int, in table.Locale) *Table {
-	t := &Table{Cut: len(rows) > limit}
+	columns := table.Describe(names, rows[:min(len(rows), limit)], nil)
+	return written(columns, rows, limit, in)
+}
+
+func written(columns []table.Column, rows [][]any, limit int, in table.Locale) *Table {
+	t := &Table{Columns: columns, Cut: len(rows) > limit}
 	rows = rows[:min(len(rows), limit)]
-	t.Columns = table.Describe(names, rows, nil)
 	t.Rows = make([][]string, len(rows))
 	for i, row := range rows {
-		for at, column := range t.Columns {
+		for at, column := range columns {
 			t.Rows[i] = append(t.Rows[i], tmpl.OneLine(column.Write(row[at], in), maxCell))
 		}
 	}
 	return t
 }
 
-// OfDrawing writes the first rows of a chart.
+// OfDrawing writes the first of the values that a chart shows. It is nil for a drawing that cannot be drawn.
 func OfDrawing(d *chart.Drawing, in table.Locale) *Table {
-	t := NewTable(d.Columns, d.Rows, MaxChartRows, in)
+	values, err := d.Values()
+	if err != nil {
+		return nil
+	}
+	t := written(values.Columns, values.Rows, MaxChartRows, in)
 	t.InMessage = chartRowsInMessage
 	return t
 }
@@ -60,7 +68,7 @@ func (t *Table) First(rows int) *Table {
 	if len(t.Rows) <= rows {
 		return t
 	}
-	return &Table{Columns: t.Columns, Rows: t.Rows[:rows], Cut: true}
+	return &Table{Columns: t.Columns, Rows: t.Rows[:rows], Cut: true, InMessage: t.InMessage}
 }
 
 // Note says that a table is not whole. It is empty for one that is.

@@ -6,10 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"slices"
-	"strings"
 
-	"github.com/samber/lo"
 	"github.com/tidwall/gjson"
 
 	"belfry/internal/apperr"
@@ -17,6 +14,7 @@ import (
 	"belfry/internal/db"
 	"belfry/internal/flow/plan"
 	"belfry/internal/plainjson"
+	"belfry/internal/table"
 	"belfry/internal/target"
 	"belfry/internal/tmpl"
 )
@@ -26,9 +24,10 @@ func (h *host) draw(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.
 	spec := call.Action.Chart
 	title := tmpl.OneLine(tmpl.Render(spec.Title, vars), 200)
 	output := plainjson.Encode(cmp.Or(title, call.Key))
-	columns, rows, err := pickColumns(gjson.Parse(vars.Lookup("steps."+spec.Step).JSON), spec.Columns)
+	columns, rows := plan.ReadTable(gjson.Parse(vars.Lookup("steps." + spec.Step).JSON))
+	columns, rows, err := table.Pick(columns, rows, spec.Columns)
 	if err != nil {
-		return nil, err
+		return nil, apperr.Invalid("", "%v", err)
 	}
 	if len(rows) == 0 {
 		return output, nil
@@ -43,25 +42,4 @@ func (h *host) draw(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.
 		_, err := h.attempt.Attach(ctx, tx, file)
 		return err
 	})
-}
-
-// pickColumns returns the wanted columns of an SQL step's output, in the order asked for. If none are wanted, it returns all.
-func pickColumns(output gjson.Result, wanted []string) (columns []string, rows [][]any, err error) {
-	all, cells := plan.ReadTable(output)
-	if len(wanted) == 0 {
-		return all, cells, nil
-	}
-	var places []int
-	for _, name := range wanted {
-		at := slices.IndexFunc(all, func(column string) bool { return strings.EqualFold(column, name) })
-		if at < 0 {
-			return nil, nil, apperr.Invalid("", "its query has no column %s", name)
-		}
-		places = append(places, at)
-		columns = append(columns, all[at])
-	}
-	for _, row := range cells {
-		rows = append(rows, lo.Map(places, func(at, _ int) any { return row[at] }))
-	}
-	return columns, rows, nil
 }

@@ -105,7 +105,7 @@ func (s *Service) composeDigest(ctx context.Context, latest []*ent.Delivery, tot
 		if err != nil {
 			return nil, err
 		}
-		figures = append(figures, parcels[d.ID].report.Figures()...)
+		figures = append(figures, figuresIn(m, parcels[d.ID].report)...)
 		if m.Outcome != channel.Completed {
 			digest.Outcome = channel.Warning
 		}

@@ -11,6 +11,8 @@ import (
 	"belfry/ent/attachment"
 	"belfry/ent/run"
 	"belfry/internal/access"
+	"belfry/internal/apperr"
+	"belfry/internal/report"
 )
 
 // ImageRoute is the pattern that ServeImage answers. It ends like a file, as some services demand.
@@ -34,7 +36,7 @@ func (s *Service) signImage(attachmentID string, expires time.Time) string {
 	return s.Config.PublicURL + "/images/" + signed + "/" + s.Box.Sign(imagePurpose, signed) + "/chart.png"
 }
 
-// ServeImage serves a chart to anyone who holds a link that has not expired, unless its run has become private.
+// ServeImage serves a chart to anyone who holds a link that has not expired, unless its run has become private or its links were revoked.
 func (s *Service) ServeImage(w http.ResponseWriter, r *http.Request) {
 	id := r.PathValue("id")
 	expires := r.PathValue("expires")
@@ -46,10 +48,14 @@ func (s *Service) ServeImage(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "This link has expired.", http.StatusGone)
 		return
 	}
-	chart, err := s.DB.Read.Attachment.Query().
-		Where(attachment.ID(id), attachment.KindEQ(attachment.KindCHART), attachment.HasRunWith(run.Private(false))).Only(access.System(r.Context()))
+	ctx := access.System(r.Context())
+	chart, err := s.DB.Read.Attachment.Query().Where(attachment.ID(id), attachment.KindEQ(attachment.KindCHART)).
+		WithRun(func(q *ent.RunQuery) { q.Select(run.FieldPrivate) }).Only(ctx)
+	if err == nil {
+		err = report.CheckLinks(ctx, s.DB.Read, chart.Edges.Run)
+	}
 	switch {
-	case ent.IsNotFound(err):
+	case ent.IsNotFound(err) || apperr.As(err) != nil:
 		http.NotFound(w, r)
 	case err != nil:
 		slog.ErrorContext(r.Context(), "reading a chart failed", "attachment", id, "error", err)

@@ -10,6 +10,7 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/channel"
 	"belfry/internal/document"
+	"belfry/internal/figure"
 	"belfry/internal/i18n"
 	"belfry/internal/markup"
 	"belfry/internal/report"
@@ -57,7 +58,11 @@ func (w wording) word(r *report.Report, vars *tmpl.Vars) *channel.Message {
 	// One byte past what is read is enough to have the message marked as cut.
 	m.Body = noticesAsMarkdown(notices) + withoutHeading(markdown(template, v, nil), m.Title)
 	m.Body = m.Body[:min(len(m.Body), markup.MaxSource+1)]
+	if w.kind == entchannel.KindWEBHOOK {
+		return m // its event has the whole result
+	}
 	if !w.isForPeople() {
+		m.Footnote = target.Footnote(figuresIn(m, r), language)
 		return m
 	}
 
@@ -74,7 +79,17 @@ func (w wording) word(r *report.Report, vars *tmpl.Vars) *channel.Message {
 	m.Heading = d.Title
 	m.Subtitle = d.Subtitle
 	m.Blocks = d.Blocks
+	if !w.isDefault(r) {
+		m.Footnote = target.Footnote(figuresIn(m, r), language)
+	}
 	return m
+}
+
+// figuresIn returns the figures that a message shows. Its footnote must not give away those that its template left out.
+func figuresIn(m *channel.Message, r *report.Report) []*figure.Figure {
+	d := m.Document()
+	d.Title = strings.Join([]string{d.Title, m.Title, m.Subject}, "\n")
+	return report.FiguresIn(d, r.Figures())
 }
 
 // isForPeople is false for the channels that get a result as data, or as the detail of an incident.

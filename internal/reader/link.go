@@ -129,7 +129,7 @@ func (s *Service) URLs(ctx context.Context, runIDs []string) (map[string]*string
 	return urls, nil
 }
 
-// Revoke closes all pages of a run, for someone who may change its schedule.
+// Revoke closes all pages of a run and the links to its files and charts, for someone who may change its schedule.
 func (s *Service) Revoke(ctx context.Context, runID string) (*ent.Run, error) {
 	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.Run, error) {
 		r, err := access.ForWrite(ctx, "run", tx.Run.Get, runID)

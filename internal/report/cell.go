@@ -70,7 +70,7 @@ func (b *workbook) cell(column table.Column, value any, unseen bool) any {
 	if !isText {
 		return value
 	}
-	if moment, ok := table.ReadTime(text, b.in.Zone); ok && moment.Clock.Year() > 1900 {
+	if moment, ok := column.Moment(text, b.in.Zone); ok && moment.Clock.Year() > 1900 {
 		if moment.DayOnly {
 			return b.styled(moment.Clock, dayFormat)
 		}

@@ -14,6 +14,7 @@ import (
 
 	"belfry/ent"
 	entattachment "belfry/ent/attachment"
+	"belfry/ent/dashboardlink"
 	entrun "belfry/ent/run"
 	"belfry/internal/access"
 	"belfry/internal/api"
@@ -156,6 +157,15 @@ func (s *Service) validLink(runID, key, expires, signature string, now time.Time
 	return err == nil && now.Unix() <= until && s.Box.Verify(linkPurpose, runID+"/"+expires+"/"+key, signature)
 }
 
+// CheckLinks refuses a link that needs no sign-in, if its run has become private or its links were revoked.
+func CheckLinks(ctx context.Context, c *ent.Client, r *ent.Run) error {
+	isRevoked, err := c.DashboardLink.Query().Where(dashboardlink.RunID(r.ID), dashboardlink.RevokedAtNotNil()).Exist(access.System(ctx))
+	if err == nil && (isRevoked || r.Private) {
+		return apperr.NotFound("file")
+	}
+	return err
+}
+
 // Serve sends a file.
 func (s *Service) Serve(w http.ResponseWriter, req *http.Request) {
 	ctx := req.Context()
@@ -174,10 +184,11 @@ func (s *Service) Serve(w http.ResponseWriter, req *http.Request) {
 		web.Error(w, err)
 		return
 	}
-	// No link opens a private run.
-	if r.Private && expires != "" {
-		web.Error(w, apperr.NotFound("file"))
-		return
+	if expires != "" {
+		if err := CheckLinks(ctx, s.DB.Read, r); err != nil {
+			web.Error(w, err)
+			return
+		}
 	}
 	storedFile, err := db.OrNil(s.DB.Read.Attachment.Query().
 		Where(entattachment.ID(db.Clean(key)), entattachment.RunID(r.ID), entattachment.KindIn(entattachment.KindFILE, entattachment.KindEXPORT)).Only(ctx))

@@ -78,7 +78,8 @@ func describe(name string, rows [][]any, at int, settings []Setting) Column {
 	return c
 }
 
-// typeOf is the type that all filled cells of a column have, or else text. Days among times count as times.
+// typeOf is the type that all filled cells of a column have, or else text. Days among times count as times,
+// and times that are all midnight count as days.
 func typeOf(rows [][]any, at int) Type {
 	var found Type
 	for _, row := range rows {
@@ -102,14 +103,13 @@ func typeOfCell(cell any) Type {
 	if IsNumber(cell) {
 		return TypeNumber
 	}
-	moment, isTime := ReadTime(cell, time.UTC)
-	switch {
-	case !isTime:
-		return TypeText
-	case moment.DayOnly:
+	if IsDay(cell) {
 		return TypeDate
 	}
-	return TypeTime
+	if _, isTime := ReadTime(cell, time.UTC); isTime {
+		return TypeTime
+	}
+	return TypeText
 }
 
 // IsTime reports whether a type is that of days or of times.
@@ -128,7 +128,7 @@ func (c Column) Write(cell any, in Locale) string {
 		}
 	}
 	if c.Type.IsTime() {
-		if moment, ok := ReadTime(cell, in.Zone); ok {
+		if moment, ok := c.Moment(cell, in.Zone); ok {
 			return moment.In(in.Language)
 		}
 	}

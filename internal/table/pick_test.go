@@ -1,28 +1,26 @@
-package flow
+package table_test
 
 import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/tidwall/gjson"
 
-	"belfry/internal/flow/plan"
+	"belfry/internal/table"
 )
 
-func TestAChartTakesTheColumnsThatItNames(t *testing.T) {
-	output, err := plan.Table([]string{"Region", "id", "Sales"}, [][]any{{"North", 7, 1.5}})
-	require.NoError(t, err)
+func TestPickTakesTheColumnsThatAreNamed(t *testing.T) {
+	names, all := []string{"Region", "id", "Sales"}, [][]any{{"North", 7, 1.5}}
 
-	columns, rows, err := pickColumns(gjson.ParseBytes(output), []string{"sales", "region"})
+	columns, rows, err := table.Pick(names, all, []string{"sales", "region"})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"Sales", "Region"}, columns)
 	assert.Equal(t, [][]any{{1.5, "North"}}, rows)
 
-	columns, _, err = pickColumns(gjson.ParseBytes(output), nil)
+	columns, _, err = table.Pick(names, all, nil)
 	require.NoError(t, err)
-	assert.Len(t, columns, 3)
+	assert.Equal(t, names, columns)
 
-	_, _, err = pickColumns(gjson.ParseBytes(output), []string{"cost"})
-	assert.ErrorContains(t, err, "no column cost")
+	_, _, err = table.Pick(names, all, []string{"cost"})
+	assert.ErrorContains(t, err, `no column "cost"`)
 }

@@ -46,6 +46,29 @@ func ReadTime(cell any, zone *time.Location) (Moment, bool) {
 	return Moment{}, false
 }
 
+// IsDay reports whether a cell holds a day, or midnight on the database's own clock.
+func IsDay(cell any) bool {
+	_, isTime := ReadTime(cell, time.UTC)
+	if !isTime {
+		return false
+	}
+	text, _ := cell.(string)
+	clock := text[len(time.DateOnly):]
+	if offset := strings.IndexAny(clock, "Z+-"); offset >= 0 {
+		clock = clock[:offset]
+	}
+	return !strings.ContainsAny(clock, "123456789")
+}
+
+// Moment reads one of a column's cells as a day or a time. A day is not moved to zone, since it would become another:
+// date_trunc gives December as midnight in the database's zone, which further west is still November.
+func (c Column) Moment(cell any, zone *time.Location) (Moment, bool) {
+	if text, _ := cell.(string); c.Type == TypeDate && IsDay(text) {
+		return ReadTime(text[:len(time.DateOnly)], zone)
+	}
+	return ReadTime(cell, zone)
+}
+
 // In writes a moment in a language. Seconds and their fractions are shown only if there are any.
 func (m Moment) In(language string) string {
 	day := tmpl.Date(m.Clock, language)

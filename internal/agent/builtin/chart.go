@@ -23,7 +23,7 @@ import (
 const chartSchema = `{"type":"object","properties":{
 "kind":{"type":"string","enum":["bar","grouped_bar","line","pie","scatter","heatmap","histogram"]},
 "title":{"type":"string","description":"It may have the variables that a query takes, such as {{yesterday}}."},
-"query":{"type":"integer","minimum":1,"description":"Draws the result of your nth query that worked, in place of columns and rows. Prefer it."},
+"query":{"type":"integer","minimum":1,"description":"Draws the result of your nth query that worked, in place of rows. Prefer it. Name columns to draw only some of its own."},
 "columns":{"type":"array","items":{"type":"string"},
 "description":"First the labels, then one for each series. A heatmap has two labels and a number; a histogram one number."},
 "rows":{"type":"array","items":{"type":"array","items":{"type":["string","number","null"]}}}
@@ -53,7 +53,7 @@ func (Charts) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 		return tool.Offer{}, nil
 	}
 	draw := func(ctx context.Context, _ string, args chartArguments) (string, error) {
-		if args.Rows == nil {
+		if len(args.Rows) == 0 {
 			if err := args.takeQuery(job); err != nil {
 				return "", err
 			}
@@ -84,7 +84,7 @@ func (Charts) Offer(_ context.Context, job *tool.Job) (tool.Offer, error) {
 	return tool.Offer{Tools: []tool.Tool{create}}, nil
 }
 
-// takeQuery fills in the rows of a query; by default the latest.
+// takeQuery fills in the rows of a query, by default the latest, with the columns that were named or else with all.
 func (args *chartArguments) takeQuery(job *tool.Job) error {
 	queries := lo.Filter(job.Attempt.Ledger.Sources(), func(s *figure.Source, _ int) bool {
 		return s.Tabular && strings.HasPrefix(s.Key, job.Key+"/")
@@ -93,10 +93,15 @@ func (args *chartArguments) takeQuery(job *tool.Job) error {
 	if err != nil {
 		return fmt.Errorf("%d queries have worked so far; name one of them, or give columns and rows", len(queries))
 	}
-	if source.Cut || json.Unmarshal([]byte(source.Text), args) != nil {
+	var answer struct {
+		Columns []string
+		Rows    [][]any
+	}
+	if source.Cut || json.Unmarshal([]byte(source.Text), &answer) != nil {
 		return errors.New("that query has more rows than you were given; aggregate it")
 	}
-	return nil
+	args.Columns, args.Rows, err = table.Pick(answer.Columns, answer.Rows, args.Columns)
+	return err
 }
 
 // tracePoints traces the numbers that a model has copied into a chart, and those of its title.

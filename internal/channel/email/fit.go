@@ -14,7 +14,7 @@ import (
 const maxCards = 85_000
 
 // fewerRows are the lengths to which the tables of a mail that is too long are cut, in turn, before any text is.
-var fewerRows = []int{200, 100, 50, 25, 10}
+var fewerRows = []int{200, 100, 50, 25, 10, 5, 3, 1}
 
 // encodedSize is at least the size of a text as quoted-printable.
 func encodedSize(text string) int {

@@ -54,11 +54,18 @@ func (r *Report) card(p Panel, index int) document.Block {
 	case p.Kind == Table:
 		block = document.Block{Kind: document.KindTable, Table: r.tableOf(p)}
 	default:
-		block = document.Block{Kind: document.KindChart, Table: r.tableOf(p), Chart: &document.Chart{Name: ChartName(index), Drawing: p.Drawing}}
+		block = document.Block{Kind: document.KindChart, Chart: &document.Chart{Name: ChartName(index), Drawing: p.Drawing}}
+		if p.Drawing != nil {
+			block.Table = document.OfDrawing(p.Drawing, r.locale())
+		}
 	}
 	block.Title = p.Title
 	block.Wide = p.Wide || p.Kind == Table && len(p.Columns) > narrowColumns
 	return block
+}
+
+func (r *Report) locale() table.Locale {
+	return table.Locale{Language: r.Language, Zone: r.MadeAt.Location()}
 }
 
 // tableOf also writes the panel's times for people. The panel has them as the database gave them, as the run's result does.
@@ -71,7 +78,7 @@ func (r *Report) tableOf(p Panel) *document.Table {
 		cells := slices.Clone(row)
 		for at, column := range t.Columns {
 			if column.Type.IsTime() {
-				cells[at] = column.Write(row[at], table.Locale{Language: r.Language, Zone: r.MadeAt.Location()})
+				cells[at] = column.Write(row[at], r.locale())
 			}
 		}
 		t.Rows = append(t.Rows, cells)

@@ -55,7 +55,7 @@ func (r *Report) Digest() string {
 	}
 	for _, p := range r.Panels {
 		if p.Kind == Number || p.Error != "" {
-			fmt.Fprintf(&out, "- **%s:** %s\n", markup.Inline(p.Title), r.Say(p.headline(r.Language)))
+			fmt.Fprintf(&out, "- **%s:** %s\n", markup.Inline(p.Title), r.Say(p.headline()))
 		}
 	}
 	for _, p := range r.Panels {
@@ -78,16 +78,17 @@ func (r *Report) Figures() string {
 		case len(p.Rows) > 0:
 			out.WriteString(p.table(document.MaxChartRows, ""))
 		default:
-			out.WriteString(p.headline("").String() + "\n")
+			out.WriteString(p.headline().String() + "\n")
 		}
 	}
 	return out.String()
 }
 
-func (p *Panel) headline(language string) i18n.Text {
+// headline does not say why a panel failed, since a template or a summary may pass it on to anyone.
+func (p *Panel) headline() i18n.Text {
 	switch {
 	case p.Error != "":
-		return i18n.Say("failed (%s)", markup.Inline(p.Error.In(language)))
+		return i18n.Say("This part could not be filled.")
 	case p.Number == "":
 		return i18n.Say("no data")
 	}

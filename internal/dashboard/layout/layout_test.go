@@ -64,7 +64,8 @@ func TestExportIsSelfContainedAndKeepsTextAsText(t *testing.T) {
 		assert.NotContains(t, html, unwanted)
 	}
 	assert.Contains(t, r.Digest(), `| a\|b \<script\>`)
-	assert.Contains(t, r.Digest(), "- **Stock:** failed (took too long")
+	assert.Contains(t, r.Digest(), "- **Stock:** This part could not be filled.")
+	assert.NotContains(t, r.Digest()+r.Figures(), "took too long")
 	assert.Contains(t, r.Figures(), "| 서울 | 3 |")
 }
 

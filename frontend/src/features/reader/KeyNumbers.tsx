@@ -29,7 +29,7 @@ export function Amount({ value, unit, change, before, trend }: Omit<KeyNumber, "
   return (
     <>
       <div className={classes.value}>
-        {value} <small>{value ? unit : t("noData")}</small>
+        {value}&nbsp;<small>{value ? unit : t("noData")}</small>
       </div>
       {comparison && (
         <div className={classes.aside}>
