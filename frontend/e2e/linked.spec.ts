@@ -28,7 +28,7 @@ test("a table is linked once its dates are explained, and shows its age and its 
   await press(links, "Refresh orders");
   await expect(links).toContainText("no longer has these columns: city");
   await expectAccessible(page);
-  await press(links, "Accept the new columns");
+  await press(links, "Accept the source as it is");
   await expect(links).toContainText("1 row");
 
   file = "day,amount\n05/06/2027,7\n06/06/2027,8\n07/06/2027,2\n";

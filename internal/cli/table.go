@@ -144,7 +144,7 @@ func (c tableImportCommand) addDatabase(ctx context.Context, server client.API, 
 	}
 	for _, database := range found.Databases {
 		// A file's name alone must not lead into someone else's database.
-		if database.Name == name && (c.Database != "" || database.Owner.ID == found.Viewer.ID) {
+		if strings.EqualFold(database.Name, name) && (c.Database != "" || database.Owner.ID == found.Viewer.ID) {
 			ids = append(ids, database.ID)
 		}
 	}

@@ -33,7 +33,7 @@ const (
 // errLeaseLost ends a refresh whose link was edited, deleted or taken over meanwhile.
 var errLeaseLost = errors.New("the refresh has lost its lease")
 
-// columnsError marks a refusal that accepting the source's columns would settle.
+// columnsError marks a refusal that accepting the source as it is now would settle.
 type columnsError struct{ error }
 
 func (e columnsError) Unwrap() error { return e.error }
@@ -353,7 +353,10 @@ func (s *Service) load(
 
 // importFrom reads a file into a SQLite file of its own, whose path it returns.
 func (c *tableCopy) importFrom(ctx context.Context, file *linked.File, link *ent.LinkedTable) (string, error) {
-	reading, err := file.Look(ctx, link.Name, optionsOf(link))
+	if link.Edited {
+		c.layout = c.layout.AnsweredAnew()
+	}
+	reading, err := file.Look(ctx, link.Name, c.layout.KeepTexts(optionsOf(link)))
 	if err != nil {
 		return "", err
 	}

@@ -110,7 +110,7 @@ func (f *Fetcher) download(ctx context.Context, s *Source, path string) (*File, 
 	case err != nil:
 		return nil, err
 	case hasNextPage(answer.Header):
-		return nil, apperr.Invalid("url", "the answer is only the first of several pages; let a script collect them, and link its file")
+		return nil, errPaged("url")
 	}
 	return &File{path: path, mediaType: mediaType, field: "url", secrets: answer.Secrets}, nil
 }
@@ -125,6 +125,10 @@ func (f *Fetcher) expireTokens(ctx context.Context, out *httpcall.Outgoing) (exp
 		}
 	}
 	return expired
+}
+
+func errPaged(field string) error {
+	return apperr.Invalid(field, "the answer is only the first of several pages; let a script collect them, and link its file")
 }
 
 var nextLink = regexp.MustCompile(`(?i)\brel="?next\b[^<]*`)

@@ -30,7 +30,11 @@ func (f *File) jsonAsCSV(document []byte, path string) ([]byte, error) {
 	if !json.Valid(document) {
 		return nil, apperr.Invalid(f.field, "the source is not valid JSON, and may be cut short")
 	}
-	list, err := listAt(gjson.ParseBytes(document), path)
+	parsed := gjson.ParseBytes(document)
+	if saysThereIsMore(parsed) {
+		return nil, errPaged(f.field)
+	}
+	list, err := listAt(parsed, path)
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +58,21 @@ func (f *File) jsonAsCSV(document []byte, path string) ([]byte, error) {
 		}
 	}
 	return out.Bytes(), nil
+}
+
+// The places where APIs commonly say that they have a further page, and where they give its address.
+var (
+	morePaths = []string{"has_more", "hasMore", "meta.has_more", "pagination.has_more", "pageInfo.hasNextPage"}
+	nextPaths = []string{"next", "next_page", "nextPageToken", "next_cursor", `\@odata\.nextLink`, "links.next", "paging.next", "pagination.next"}
+)
+
+func saysThereIsMore(document gjson.Result) bool {
+	if !document.IsObject() {
+		return false
+	}
+	isTrue := func(path string) bool { return document.Get(path).Type == gjson.True }
+	isGiven := func(path string) bool { return document.Get(path).Str != "" }
+	return slices.ContainsFunc(morePaths, isTrue) || slices.ContainsFunc(nextPaths, isGiven)
 }
 
 // joinSpellings gives keys that differ only in letter case or blanks one column, unless a row has several of them.

@@ -1,36 +1,67 @@
 package linked
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
+	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/i18n"
 	"belfry/internal/source/tabular"
 )
 
-// Layout is what is remembered of a table's copy. It is stored as JSON.
+// Layout is what is remembered of a table's copy. Nobody looks at a refresh, so each is held against it. It is stored as JSON.
 type Layout struct {
 	Columns []Column    `json:"columns"`
 	Notes   []i18n.Text `json:"notes,omitempty"`
+	// Doubted are the names of the rows of which a person has said whether they are data.
+	Doubted []string `json:"doubted,omitempty"`
+
+	// isAnsweredAnew says that the link's answers have changed since, and so may read the source in another way.
+	isAnsweredAnew bool
 }
 
 // Column is a column that queries may rely on.
 type Column struct {
 	Name string `json:"name"`
-	// Holds is empty for a column that has never had a value.
-	Holds tabular.Content `json:"holds,omitempty"`
+	tabular.Profile
 }
 
-// Next is the layout of a new copy. A column that is empty for now is still expected to hold what it held.
-func (l Layout) Next(table tabular.Table) Layout {
-	next := Layout{Notes: table.Notes}
-	for i, column := range table.Columns {
-		holds := table.Contents[i]
-		if earlier := l.find(column.Name); earlier != nil && holds == "" {
-			holds = earlier.Holds
+// AnsweredAnew returns the layout for the first refresh after a person has edited the link.
+func (l Layout) AnsweredAnew() Layout {
+	l.isAnsweredAnew = true
+	return l
+}
+
+// KeepTexts adds to a link's answers that its columns of text stay text. Otherwise the codes 1.10 and 1.1 would become
+// one number on the day that the last code with a letter goes.
+func (l Layout) KeepTexts(answers *api.LinkOptions) *api.LinkOptions {
+	var texts []*api.LinkColumn
+	for _, column := range l.Columns {
+		if column.Holds == tabular.Texts && !l.isAnsweredAnew {
+			texts = append(texts, &api.LinkColumn{Name: column.Name, ReadAs: api.ImportReading(tabular.AsText)})
 		}
-		next.Columns = append(next.Columns, Column{Name: column.Name, Holds: holds})
+	}
+	kept := *answers
+	kept.Columns = slices.Concat(texts, answers.Columns)
+	return &kept
+}
+
+// Next is the layout of a new copy. What the copy does not show, as of a column that is empty for now, stays as it was.
+func (l Layout) Next(table tabular.Table) Layout {
+	doubted := lo.Map(table.DoubtfulRows, func(row tabular.DoubtfulRow, _ int) string { return row.Name })
+	next := Layout{Notes: table.Notes, Doubted: lo.Union(l.Doubted, doubted)}
+	for i, column := range table.Columns {
+		profile := table.Profiles[i]
+		if earlier := l.find(column.Name); earlier != nil {
+			profile.Holds = cmp.Or(profile.Holds, earlier.Holds)
+			profile.Way = cmp.Or(profile.Way, earlier.Way)
+			profile.Unit = cmp.Or(profile.Unit, earlier.Unit)
+		}
+		next.Columns = append(next.Columns, Column{Name: column.Name, Profile: profile})
 	}
 	return next
 }
@@ -45,6 +76,22 @@ func (l Layout) find(name string) *Column {
 
 // Fits refuses a new layout on which the queries that were written for this one would fail, or quietly give other figures.
 func (l Layout) Fits(next Layout) error {
+	if err := l.keepsColumns(next); err != nil {
+		return err
+	}
+	for _, column := range l.Columns {
+		if err := l.keepsValues(column, *next.find(column.Name)); err != nil {
+			return err
+		}
+	}
+	unanswered := lo.Without(next.Doubted, l.Doubted...)
+	if len(unanswered) > 0 && len(l.Columns) > 0 && !l.isAnsweredAnew {
+		return apperr.Conflict("the row %.80q may be no data, and is not one of those that the link's answer was given for", unanswered[0])
+	}
+	return nil
+}
+
+func (l Layout) keepsColumns(next Layout) error {
 	var vanished, changed []string
 	for _, column := range l.Columns {
 		now := next.find(column.Name)
@@ -60,6 +107,18 @@ func (l Layout) Fits(next Layout) error {
 	}
 	if len(changed) > 0 {
 		return apperr.Conflict("these columns no longer hold numbers or dates as they did: %s", strings.Join(changed, ", "))
+	}
+	return nil
+}
+
+func (l Layout) keepsValues(before, now Column) error {
+	switch {
+	case now.Unread > before.Unread:
+		return apperr.Conflict("column %s has new values that cannot be read, such as %.40q on line %d, and figures would leave them out", now.Name, now.Example, now.Line)
+	case before.Unit != "" && now.Unit != before.Unit:
+		return apperr.Conflict("column %s now has amounts in %s, and had them in %s", now.Name, now.Unit, before.Unit)
+	case before.Way != "" && now.Way != before.Way && !l.isAnsweredAnew:
+		return apperr.Conflict("column %s has a value with another decimal mark or order of dates, which would change how its other values are read", now.Name)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package linked
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"os"
@@ -92,7 +93,7 @@ func importOptions(answers *api.LinkOptions) tabular.Options {
 func forJSON(options tabular.Options) tabular.Options {
 	options.Encoding = ""
 	options.HeaderRow = new(1)
-	options.DecimalMark = tabular.Point
+	options.DecimalMark = cmp.Or(options.DecimalMark, tabular.Point)
 	options.Split = new(false)
 	options.SideBySide = new(false)
 	return options

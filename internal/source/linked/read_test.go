@@ -44,8 +44,10 @@ func TestJSONBecomesATable(t *testing.T) {
 
 func TestJSONThatIsNoTableIsRefused(t *testing.T) {
 	for content, says := range map[string]string{
-		`[]`:                          "is empty",
-		"[\n{\"n\": 1},\n]":           "not valid JSON",
+		`[]`:                                     "is empty",
+		"[\n{\"n\": 1},\n]":                      "not valid JSON",
+		`{"data": [{"n": 1}], "has_more": true}`: "page",
+		`{"value": [{"n": 1}], "@odata.nextLink": "https://example.com/2"}`: "page",
 		`[1, 2]`:                      "must be an object",
 		`{"error": "sign in"}`:        "options.path",
 		`{"a": [{"n": 1}], "b": []}`:  "options.path",

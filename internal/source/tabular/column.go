@@ -100,6 +100,9 @@ type column struct {
 	numbers, dates            choice
 	signs                     amountSigns
 	groups                    groupMarks
+	// errors counts those of the missing values that are a spreadsheet's errors, such as #REF!.
+	errors     int
+	firstError example
 	// code is the first value that looks like a code.
 	code example
 	// otherUnit is the first number whose unit differs from unit.
@@ -204,6 +207,10 @@ func (c *column) mayBeTimes() bool {
 // observe learns from a cell, and returns what it was read as.
 func (c *column) observe(r row, at int) (numbers [len(marks)]number, isDate bool) {
 	line, cell := r.line, r.cells[at]
+	if isSpreadsheetError(cell) {
+		c.errors++
+		c.firstError.keep(line, cell)
+	}
 	if isMissing(cell) {
 		c.missing++
 		return numbers, false

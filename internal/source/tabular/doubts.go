@@ -30,6 +30,8 @@ type DoubtfulRow struct {
 	// Text has its cells, shortened.
 	Text  string
 	Doubt Doubt
+	// Name has those of its cells that are no numbers or dates.
+	Name string
 }
 
 // doubtGroup is the doubtful rows of one kind. One answer seldom suits two kinds: a total that is a little off
@@ -69,7 +71,7 @@ func (l *layout) groupDoubts(s sheet, doubts map[int]Doubt) ([]*doubtGroup, erro
 		}
 		group.lines = append(group.lines, r.line)
 		if len(group.listed) < maxListed {
-			group.listed = append(group.listed, DoubtfulRow{Line: r.line, Text: showRow(r), Doubt: doubt})
+			group.listed = append(group.listed, DoubtfulRow{Line: r.line, Text: showRow(r), Doubt: doubt, Name: nameOfRow(r)})
 		}
 		return nil
 	})
@@ -135,6 +137,10 @@ func quoteRows(rows []DoubtfulRow, onLines []int) string {
 		}
 	}
 	return strings.Join(quoted, ", ")
+}
+
+func nameOfRow(r row) string {
+	return showRow(row{cells: lo.Reject(r.cells, func(cell string, _ int) bool { return isValue(cell) })})
 }
 
 // showRow shortens long cells and wide rows with an ellipsis, and so cuts no amount unseen.

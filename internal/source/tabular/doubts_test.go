@@ -241,7 +241,7 @@ func TestEachDoubtfulRowCanHaveItsOwnAnswer(t *testing.T) {
 	const content = "Date,Type,Amount\n2026-01-13,Deposit,100\n2026-01-14,Remaining balance,200\n2026-01-15,Full,50\n2026-01-16,Full,71\nTotal,,420\n"
 	tables, _, err := load(t, content, Options{Preview: true})
 	require.NoError(t, err)
-	want := []DoubtfulRow{{3, "2026-01-14 | Remaining balance | 200", MayBeBalance}, {6, "Total | 420", MayBeTotal}}
+	want := []DoubtfulRow{{3, "2026-01-14 | Remaining balance | 200", MayBeBalance, "Remaining balance"}, {6, "Total | 420", MayBeTotal, "Total"}}
 	assert.Equal(t, want, tables[0].DoubtfulRows)
 	assert.Contains(t, tables[0].Question.Message.String(), `perhaps a balance on line 3 ("2026-01-14 | Remaining balance | 200"); perhaps a total on line 6`)
 

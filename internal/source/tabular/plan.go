@@ -194,7 +194,7 @@ func (p *plan) settle(opts SheetOptions) error {
 		}
 		p.table.Notes = append(p.table.Notes, c.settle(ways[0])...)
 		p.table.Columns = append(p.table.Columns, c.Column)
-		p.table.Contents = append(p.table.Contents, c.content())
+		p.table.Profiles = append(p.table.Profiles, c.profile(ways[0]))
 	}
 	p.noteGroupLabels()
 	p.noteSparseRows()
@@ -216,19 +216,6 @@ func (p *plan) noteStrayNames() {
 	if len(stray) > 0 {
 		p.table.Notes = append(p.table.Notes, i18n.Say("These stand beside the column names with nothing below them, and became empty columns: %s.", strings.Join(stray, ", ")))
 	}
-}
-
-// content is known once the column is settled.
-func (c *column) content() Content {
-	switch {
-	case c.values == 0:
-		return ""
-	case c.Type == typeInteger || c.Type == typeReal:
-		return Numbers
-	case c.Type == typeDate || c.Type == typeDateTime:
-		return Dates
-	}
-	return Texts
 }
 
 // noteSparseRows points out headings and formulas that were filled down, which count as rows. The last rows have a note of their own.

@@ -41,8 +41,8 @@ type Table struct {
 	Columns   []Column
 	Rows      int
 	FirstRows [][]string
-	// Contents has an entry for each column.
-	Contents []Content
+	// Profiles has an entry for each column.
+	Profiles []Profile
 	// Notes tell a person what was left out or read in a special way.
 	Notes []i18n.Text
 	// Exists says that the database had a table of this name.
@@ -55,16 +55,6 @@ type Table struct {
 
 // Column is a column's name, its SQLite type and, for numbers, their sum.
 type Column struct{ Name, Type, Sum string }
-
-// Content is the kind of value that a column holds. It is empty for a column with no value.
-type Content string
-
-// The kinds of value.
-const (
-	Numbers Content = "numbers"
-	Dates   Content = "dates"
-	Texts   Content = "texts"
-)
 
 // sheet is a grid of text that can be read more than once.
 type sheet struct {

@@ -167,7 +167,7 @@ func TestWorkbookGivesValuesAndNotTheirLooks(t *testing.T) {
 	require.Len(t, tables, 2)
 	assert.Equal(t, cleanColumns, tables[0].Columns)
 	assert.Equal(t, cleanRows, rows)
-	assert.Equal(t, Table{Name: "ziele_2027", Sheet: "Ziele 2027", Part: 1, Columns: []Column{{"ziel", "INTEGER", "5"}}, Rows: 1, Contents: []Content{"numbers"}, FirstRows: [][]string{{"5"}}}, tables[1])
+	assert.Equal(t, Table{Name: "ziele_2027", Sheet: "Ziele 2027", Part: 1, Columns: []Column{{"ziel", "INTEGER", "5"}}, Rows: 1, Profiles: []Profile{{Holds: Numbers}}, FirstRows: [][]string{{"5"}}}, tables[1])
 }
 
 func FuzzImport(f *testing.F) {

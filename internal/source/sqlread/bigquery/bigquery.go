@@ -193,7 +193,7 @@ func (s *source) ask(ctx context.Context, call warehouse.Call, path string, quer
 	return gjson.ParseBytes(answer), nil
 }
 
-var passingReasons = []string{"backendError", "internalError", "jobBackendError", "jobInternalError", "rateLimitExceeded", "jobRateLimitExceeded"}
+var passingReasons = []string{"backendError", "internalError", "jobBackendError", "jobInternalError", "rateLimitExceeded", "jobRateLimitExceeded", "quotaExceeded"}
 
 // refusal judges one of the API's errors by its reason. message is what is said beside it, and may be empty.
 func (s *source) refusal(status int, failure gjson.Result, message string) error {

@@ -75,6 +75,12 @@ func tableOf(name string, described gjson.Result) warehouse.Table {
 	if partition := described.Get("timePartitioning.field").Str; partition != "" {
 		t.Comment = strings.TrimSpace("Partitioned by " + partition + ". " + t.Comment)
 	}
+	if described.Get("timePartitioning").Exists() && !described.Get("timePartitioning.field").Exists() {
+		t.Comment = strings.TrimSpace("Partitioned by _PARTITIONTIME. " + t.Comment)
+	}
+	if described.Get("requirePartitionFilter").Bool() {
+		t.Comment = strings.TrimSpace(t.Comment + " A query must filter on its partitions.")
+	}
 	references := map[string]string{}
 	for _, key := range described.Get("tableConstraints.foreignKeys").Array() {
 		for _, pair := range key.Get("columnReferences").Array() {

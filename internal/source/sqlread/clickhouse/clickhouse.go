@@ -120,6 +120,9 @@ func (s *source) settings(ctx context.Context, call warehouse.Call) (url.Values,
 	}
 	settings := url.Values{}
 	readonly := warehouse.Text(level.rows[0][0])
+	if readonly == "1" && s.maxRowsToRead != "" {
+		return nil, apperr.Conflict("max_rows_to_read cannot be set for an account with readonly=1; set it in the account's profile, and remove it from the address")
+	}
 	if readonly == "1" {
 		return settings, nil
 	}
