@@ -393,6 +393,30 @@ linkedTables:
 	})
 }
 
+func TestAFileDescribesADatabaseOfLinkedTables(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	uploaded := salesDatabase(s.Client)
+	const file = `
+databases:
+  - {name: Shop, description: In euros., notes: [{table: orders, column: amount, text: Net of tax.}]}
+linkedTables:
+  - {name: Shop/orders, url: 'https://example.com/orders.csv', private: true}
+`
+	const apply = `mutation($yaml: String!) { applyManifest(input: {yaml: $yaml, prune: true}) { action } }`
+	actions := func(yaml string) string { return s.Do(apply, obj{"yaml": yaml}).Get("applyManifest.#.action").Raw }
+	assert.Equal(t, `["CREATE","CREATE"]`, actions(file))
+	assert.NotContains(t, actions(file), "DELETE")
+	assert.JSONEq(t, `{"description":"In euros.","private":true,"notes":[{"text":"Net of tax."}]}`,
+		s.Do(`{ databases(search: "Shop") { description private notes { text } } }`).Get("databases.0").Raw)
+	assert.Equal(t, uploaded, s.Do(`query($id: ID!) { database(id: $id) { id } }`, obj{"id": uploaded}).Get("database.id").Str)
+
+	exported := s.Do(`{ exportManifest(installation: true) }`).Get("exportManifest").Str
+	assert.Contains(t, exported, "Net of tax.")
+	assert.Equal(t, `["KEEP","KEEP"]`, actions(exported))
+	assert.Contains(t, s.Refused(apply, obj{"yaml": "databases: [{name: Forgotten}]"}).Message, "is missing")
+}
+
 func TestAFileLinksAScriptsFileForAnotherOwner(t *testing.T) {
 	t.Parallel()
 	s := apptest.New(t)

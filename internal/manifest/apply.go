@@ -185,6 +185,9 @@ func (a *applier) resolveFollowed(input map[string]any) error {
 
 // create makes an entry's thing. It is not complete while it has fields that may name things which do not exist yet.
 func (a *applier) create(ctx context.Context, e *entry) (complete bool, err error) {
+	if e.describesTables() {
+		return true, a.describeMade(ctx, e)
+	}
 	input, err := a.input(ctx, e, lo.OmitByKeys(e.value, late))
 	if err != nil {
 		return false, err
@@ -214,6 +217,12 @@ func (a *applier) update(ctx context.Context, e *entry, t *thing) error {
 		if !same(e.value[f.key], t.value[f.key]) {
 			values[f.key] = f.filled(e.value[f.key])
 		}
+	}
+	if e.describesTables() && !holdsTables(t.row) {
+		return errNoAddress
+	}
+	if e.describesTables() && e.value["private"] == nil {
+		delete(values, "private") // one of its linked tables may have made it private
 	}
 	if e.kind.name == "schedule" {
 		settle(values, e.value)
@@ -296,7 +305,7 @@ func (a *applier) prune(ctx context.Context, entries []*entry) ([]*api.ManifestC
 	var changes []*api.ManifestChange
 	freed := map[labelKey]bool{}
 	for _, t := range slices.Backward(a.before.things) {
-		if kept[t] != nil || !a.mayPrune(t) || isLinkElsewhere(t, entries) {
+		if kept[t] != nil || !a.mayPrune(t) || isLinkElsewhere(t, entries) || holdsTables(t.row) {
 			continue
 		}
 		if err := a.remove(ctx, t); err != nil {

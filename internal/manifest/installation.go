@@ -41,6 +41,12 @@ func installationKinds(schema *ast.Schema) (first, middle, last []*kind) {
 	grants.ofInstallation = true
 	windows := of("MaintenanceWindow", "name tag startAt cron timeZone duration hold nextStart", same)
 	windows.isOver = func(row map[string]any) bool { return row["nextStart"] == nil }
+	databases := of(databaseType, "name kind description private tables notes { table column text } linkedTables { id }", func(row map[string]any) {
+		secretIf(row, "url", !holdsTables(row))
+	})
+	databases.isOver = needsNoEntry
+	address := slices.IndexFunc(databases.shape.fields, func(f field) bool { return f.key == "url" })
+	databases.shape.fields[address].required = false
 	first = []*kind{
 		of("Group", "", same), of("Pool", "", same),
 		of("Provider", "name kind baseUrl hasApiKey maxConcurrentCalls", func(row map[string]any) { secretIf(row, "apiKey", row["hasApiKey"]) }),
@@ -49,7 +55,7 @@ func installationKinds(schema *ast.Schema) (first, middle, last []*kind) {
 			"oauth { tokenUrl clientId scope hasRefreshToken } }", channelAsInput),
 		of("AlertRoute", "", same),
 		windows,
-		of("Database", "name kind description private tables notes { table column text }", func(row map[string]any) { row["url"] = secret{} }),
+		databases,
 	}
 	middle = []*kind{
 		of("Variable", "", func(row map[string]any) { secretIf(row, "value", row["secret"]) }),
@@ -92,7 +98,7 @@ func channelAsInput(row map[string]any) {
 	row["config"] = map[string]any{member: config}
 }
 
-// loadInstalled reads all things of such a kind. Uploaded tables are data, and have no definition.
+// loadInstalled reads all things of such a kind.
 func (s *state) loadInstalled(ctx context.Context, api client.API, k *kind) error {
 	list := s.listGrants
 	if k.typeName != grantType {
@@ -110,7 +116,7 @@ func (s *state) loadInstalled(ctx context.Context, api client.API, k *kind) erro
 	}
 	start := len(s.things)
 	for _, row := range rows {
-		if id := dig[string](row, "id"); row["kind"] != "UPLOAD" && id != everyone {
+		if id := dig[string](row, "id"); id != everyone {
 			s.add(&thing{kind: k, id: id, label: s.catalog.label(id), row: row})
 		}
 	}
