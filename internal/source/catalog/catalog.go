@@ -117,12 +117,12 @@ func (c *Catalog) NamedIn(statement string) []*Table {
 	})
 }
 
-// ColumnNames lists the columns of some tables, each name once.
+// ColumnNames lists the columns of some tables as a query needs them, each name once.
 func ColumnNames(tables ...*Table) []string {
 	var names []string
 	for _, t := range tables {
 		for _, c := range t.Columns {
-			names = append(names, c.Name)
+			names = append(names, cmp.Or(c.Quoted, c.Name))
 		}
 	}
 	return lo.Uniq(names)
@@ -152,6 +152,9 @@ func Nearest(name string, among []string) []string {
 		distance := float64(levenshtein.ComputeDistance(wanted, own)) / float64(max(len([]rune(wanted)), len([]rune(own)), 1))
 		if min(len(own), len(wanted)) > 2 && (strings.Contains(own, wanted) || strings.Contains(wanted, own)) {
 			distance /= 2
+		}
+		if strings.HasSuffix(own, "."+wanted) {
+			distance = 0 // it lacks only its schema
 		}
 		if distance <= 0.5 {
 			distances[other] = distance

@@ -112,3 +112,10 @@ func BenchmarkPromptOf5000Tables(b *testing.B) {
 		}
 	})
 }
+
+func TestNamesAreGivenAsAQueryNeedsThem(t *testing.T) {
+	invoices := sqlread.Table{Name: `finance."Invoices"`, Columns: []sqlread.Column{{Name: "Total Due", Quoted: `"Total Due"`, Type: "numeric"}}}
+	c := catalog.New(&sqlread.Schema{Tables: []sqlread.Table{{Name: "a_invoices"}, invoices}}, nil, nil)
+	assert.Contains(t, c.Prompt(8000).Stable, `finance."Invoices"("Total Due" numeric)`)
+	assert.Equal(t, `finance."Invoices"`, catalog.Nearest("invoices", c.Names())[0])
+}

@@ -140,7 +140,7 @@ func (t *Table) describe(columns []sqlread.Column) string {
 }
 
 func declare(c sqlread.Column) string {
-	text := strings.TrimSpace(c.Name + " " + tmpl.OneLine(c.Type, maxComment))
+	text := strings.TrimSpace(cmp.Or(c.Quoted, c.Name) + " " + tmpl.OneLine(c.Type, maxComment))
 	if c.IsKey {
 		text += " PRIMARY KEY"
 	}

@@ -130,7 +130,22 @@ func (s *Service) valuesOf(ctx context.Context, row *ent.Database, t *catalog.Ta
 	if err != nil {
 		return nil, false, err
 	}
-	return lo.Map(result.Rows, func(cells []any, _ int) string { return tmpl.OneLine(fmt.Sprint(cells[0]), 100) }), result.Truncated, nil
+	return firstCells(result), result.Truncated, nil
+}
+
+// valuesWith finds values that contain a text, which may be too rare to be among the common ones. It is empty if it cannot tell.
+func (s *Service) valuesWith(ctx context.Context, row *ent.Database, t *catalog.Table, c sqlread.Column, part string) []string {
+	statement := fmt.Sprintf("SELECT DISTINCT v FROM (SELECT %s AS v FROM %s LIMIT %d) AS sampled WHERE lower(v) LIKE :part",
+		sqlread.Quote(Engine(row), c.Name), t.Name, sampledRows)
+	result, err := s.query(ctx, row, Query{SQL: statement, Params: map[string]any{"part": "%" + strings.ToLower(part) + "%"}, MaxRows: commonValues})
+	if err != nil {
+		return nil
+	}
+	return firstCells(result)
+}
+
+func firstCells(result *Result) []string {
+	return lo.Map(result.Rows, func(cells []any, _ int) string { return tmpl.OneLine(fmt.Sprint(cells[0]), 100) })
 }
 
 func quoted(values []string) string { return string(plainjson.Encode(values)) }
@@ -170,7 +185,8 @@ func (s *Service) hintFor(ctx context.Context, row *ent.Database, t *catalog.Tab
 		return ""
 	}
 	hint := fmt.Sprintf("No row of %s has exactly %q as its %s.", t.Name, wanted, column.Name)
-	if nearest := catalog.Nearest(wanted, values); len(nearest) > 0 {
+	alike := slices.Concat(s.valuesWith(ctx, row, t, column, wanted), values)
+	if nearest := catalog.Nearest(wanted, alike); len(nearest) > 0 {
 		return hint + " The nearest values are " + quoted(nearest) + "."
 	}
 	return hint + " Its most common values are " + quoted(lo.Slice(values, 0, 10)) + "."

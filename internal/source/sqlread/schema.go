@@ -29,7 +29,17 @@ func (a *Address) Schema(ctx context.Context) (schema *Schema, err error) {
 		schema, err = s.schema(ctx)
 		return err
 	})
-	return schema, err
+	if err != nil {
+		return nil, err
+	}
+	for _, table := range schema.Tables {
+		for i, column := range table.Columns {
+			if quoted := Quote(a.Kind, column.Name); quoted != column.Name {
+				table.Columns[i].Quoted = quoted
+			}
+		}
+	}
+	return schema, nil
 }
 
 // readerOf reads through a session.

@@ -28,6 +28,8 @@ type Table struct {
 // Column is a column of a table. Its type is in the database's words.
 type Column struct {
 	Name, Type, Comment string
+	// Quoted is the name as a query needs it, if that is in quotes.
+	Quoted string
 	// IsKey says that it is the primary key, or a part of it. References is what it is a foreign key to, as table.column.
 	IsKey      bool
 	References string
