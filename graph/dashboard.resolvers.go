@@ -55,6 +55,10 @@ func (r *mutationResolver) RevokeDashboardLink(ctx context.Context, runID string
 	return r.Dashboards.Revoke(ctx, runID)
 }
 
+func (r *mutationResolver) TryDashboard(ctx context.Context, input api.CreateDashboardInput, timeZone string, parameters json.RawMessage) (*api.DashboardTrial, error) {
+	return r.Dashboards.Try(ctx, input, timeZone, scalar.Language(ctx), parameters)
+}
+
 func (r *queryResolver) Dashboard(ctx context.Context, id string) (*ent.Dashboard, error) {
 	return db.OrNil(r.DB.Read.Dashboard.Get(ctx, id))
 }

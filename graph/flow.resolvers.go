@@ -8,6 +8,7 @@ package graph
 import (
 	"belfry/ent"
 	"belfry/graph/exec"
+	"belfry/graph/scalar"
 	"belfry/internal/api"
 	"belfry/internal/api/loader"
 	"belfry/internal/db"
@@ -37,6 +38,10 @@ func (r *mutationResolver) UpdateFlow(ctx context.Context, id string, input api.
 
 func (r *mutationResolver) DeleteFlow(ctx context.Context, id string) (string, error) {
 	return id, r.Flows.Delete(ctx, id)
+}
+
+func (r *mutationResolver) TryFlow(ctx context.Context, input api.TryFlowInput) (*api.FlowTrial, error) {
+	return r.Flows.Try(ctx, input, scalar.Language(ctx))
 }
 
 func (r *queryResolver) Flow(ctx context.Context, id string) (*ent.Flow, error) {

@@ -55,6 +55,7 @@ func NewServer(r *Resolver, box *secret.Box, signIn SignIn) *Server {
 		API:                 s,
 		DB:                  r.DB,
 		Box:                 box,
+		QueryChecks:         r.Dashboards.CheckOf,
 		AllowPrivateTargets: r.Config.AllowPrivateTargets,
 	}
 	r.manifests = s.Manifests

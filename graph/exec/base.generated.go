@@ -44,6 +44,7 @@ type MutationResolver interface {
 	UpdateDashboard(ctx context.Context, id string, input api.UpdateDashboardInput) (*ent.Dashboard, error)
 	DeleteDashboard(ctx context.Context, id string) (string, error)
 	RevokeDashboardLink(ctx context.Context, runID string) (*ent.DashboardLink, error)
+	TryDashboard(ctx context.Context, input api.CreateDashboardInput, timeZone string, parameters json.RawMessage) (*api.DashboardTrial, error)
 	CreateDatabase(ctx context.Context, input api.CreateDatabaseInput) (*ent.Database, error)
 	UpdateDatabase(ctx context.Context, id string, input api.UpdateDatabaseInput) (*ent.Database, error)
 	DeleteDatabase(ctx context.Context, id string) (string, error)
@@ -67,6 +68,7 @@ type MutationResolver interface {
 	CreateFlow(ctx context.Context, input api.CreateFlowInput) (*ent.Flow, error)
 	UpdateFlow(ctx context.Context, id string, input api.UpdateFlowInput) (*ent.Flow, error)
 	DeleteFlow(ctx context.Context, id string) (string, error)
+	TryFlow(ctx context.Context, input api.TryFlowInput) (*api.FlowTrial, error)
 	CreateGroup(ctx context.Context, input api.CreateGroupInput) (*ent.Group, error)
 	UpdateGroup(ctx context.Context, id string, input api.UpdateGroupInput) (*ent.Group, error)
 	DeleteGroup(ctx context.Context, id string) (string, error)
@@ -2005,6 +2007,50 @@ func (ec *executionContext) field_Mutation_transferOwnership_args(ctx context.Co
 		return nil, err
 	}
 	args["resourceIds"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_tryDashboard_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (api.CreateDashboardInput, error) {
+			return ec.unmarshalNCreateDashboardInput2belfryᚋinternalᚋapiᚐCreateDashboardInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
+	arg1, err := graphql.ProcessArgField(ctx, rawArgs, "timeZone",
+		func(ctx context.Context, v any) (string, error) {
+			return ec.unmarshalNString2string(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["timeZone"] = arg1
+	arg2, err := graphql.ProcessArgField(ctx, rawArgs, "parameters",
+		func(ctx context.Context, v any) (json.RawMessage, error) {
+			return ec.unmarshalOJSON2encodingᚋjsonᚐRawMessage(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["parameters"] = arg2
+	return args, nil
+}
+
+func (ec *executionContext) field_Mutation_tryFlow_args(ctx context.Context, rawArgs map[string]any) (map[string]any, error) {
+	var err error
+	args := map[string]any{}
+	arg0, err := graphql.ProcessArgField(ctx, rawArgs, "input",
+		func(ctx context.Context, v any) (api.TryFlowInput, error) {
+			return ec.unmarshalNTryFlowInput2belfryᚋinternalᚋapiᚐTryFlowInput(ctx, v)
+		})
+	if err != nil {
+		return nil, err
+	}
+	args["input"] = arg0
 	return args, nil
 }
 
@@ -4972,6 +5018,50 @@ func (ec *executionContext) fieldContext_Mutation_revokeDashboardLink(ctx contex
 	return fc, nil
 }
 
+func (ec *executionContext) _Mutation_tryDashboard(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_tryDashboard(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().TryDashboard(ctx, fc.Args["input"].(api.CreateDashboardInput), fc.Args["timeZone"].(string), fc.Args["parameters"].(json.RawMessage))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *api.DashboardTrial) graphql.Marshaler {
+			return ec.marshalNDashboardTrial2ᚖbelfryᚋinternalᚋapiᚐDashboardTrial(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_tryDashboard(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_DashboardTrial(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_tryDashboard_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
 func (ec *executionContext) _Mutation_createDatabase(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
 	return graphql.ResolveField(
 		ctx,
@@ -5978,6 +6068,50 @@ func (ec *executionContext) fieldContext_Mutation_deleteFlow(ctx context.Context
 	}()
 	ctx = graphql.WithFieldContext(ctx, fc)
 	if fc.Args, err = ec.field_Mutation_deleteFlow_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
+		ec.Error(ctx, err)
+		return fc, err
+	}
+	return fc, nil
+}
+
+func (ec *executionContext) _Mutation_tryFlow(ctx context.Context, field graphql.CollectedField) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_Mutation_tryFlow(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			fc := graphql.GetFieldContext(ctx)
+			return ec.Resolvers.Mutation().TryFlow(ctx, fc.Args["input"].(api.TryFlowInput))
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v *api.FlowTrial) graphql.Marshaler {
+			return ec.marshalNFlowTrial2ᚖbelfryᚋinternalᚋapiᚐFlowTrial(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_Mutation_tryFlow(ctx context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	fc = &graphql.FieldContext{
+		Object:     "Mutation",
+		Field:      field,
+		IsMethod:   true,
+		IsResolver: true,
+		Child: func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.childFields_FlowTrial(ctx, field)
+		},
+	}
+	defer func() {
+		if r := recover(); r != nil {
+			err = ec.Recover(ctx, r)
+			ec.Error(ctx, err)
+		}
+	}()
+	ctx = graphql.WithFieldContext(ctx, fc)
+	if fc.Args, err = ec.field_Mutation_tryFlow_args(ctx, field.ArgumentMap(ec.Variables)); err != nil {
 		ec.Error(ctx, err)
 		return fc, err
 	}
@@ -13941,6 +14075,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 			if out.Values[i] == graphql.Null {
 				out.Invalids++
 			}
+		case "tryDashboard":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_tryDashboard(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
 		case "createDatabase":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_createDatabase(ctx, field)
@@ -14098,6 +14239,13 @@ func (ec *executionContext) _Mutation(ctx context.Context, sel ast.SelectionSet)
 		case "deleteFlow":
 			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
 				return ec._Mutation_deleteFlow(ctx, field)
+			})
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "tryFlow":
+			out.Values[i] = ec.OperationContext.RootResolverMiddleware(innerCtx, func(ctx context.Context) (res graphql.Marshaler) {
+				return ec._Mutation_tryFlow(ctx, field)
 			})
 			if out.Values[i] == graphql.Null {
 				out.Invalids++

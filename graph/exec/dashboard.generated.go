@@ -1034,6 +1034,52 @@ func (ec *executionContext) fieldContext_DashboardPanelPreview_truncated(_ conte
 	return graphql.NewScalarFieldContext("DashboardPanelPreview", field, false, false, "Boolean")
 }
 
+func (ec *executionContext) _DashboardTrial_html(ctx context.Context, field graphql.CollectedField, obj *api.DashboardTrial) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_DashboardTrial_html(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.HTML, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v string) graphql.Marshaler {
+			return ec.marshalNString2string(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_DashboardTrial_html(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("DashboardTrial", field, false, false, "String")
+}
+
+func (ec *executionContext) _DashboardTrial_failedPanels(ctx context.Context, field graphql.CollectedField, obj *api.DashboardTrial) (ret graphql.Marshaler) {
+	return graphql.ResolveField(
+		ctx,
+		ec.OperationContext,
+		field,
+		func(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+			return ec.fieldContext_DashboardTrial_failedPanels(ctx, field)
+		},
+		func(ctx context.Context) (any, error) {
+			return obj.FailedPanels, nil
+		},
+		nil,
+		func(ctx context.Context, selections ast.SelectionSet, v []string) graphql.Marshaler {
+			return ec.marshalNString2ᚕstringᚄ(ctx, selections, v)
+		},
+		true,
+		true,
+	)
+}
+func (ec *executionContext) fieldContext_DashboardTrial_failedPanels(_ context.Context, field graphql.CollectedField) (fc *graphql.FieldContext, err error) {
+	return graphql.NewScalarFieldContext("DashboardTrial", field, false, false, "String")
+}
+
 // endregion **************************** field.gotpl *****************************
 
 // region    **************************** input.gotpl *****************************
@@ -1675,6 +1721,44 @@ func (ec *executionContext) _DashboardPanelPreview(ctx context.Context, sel ast.
 	return out
 }
 
+var dashboardTrialImplementors = []string{"DashboardTrial"}
+
+func (ec *executionContext) _DashboardTrial(ctx context.Context, sel ast.SelectionSet, obj *api.DashboardTrial) graphql.Marshaler {
+	fields := graphql.CollectFields(ec.OperationContext, sel, dashboardTrialImplementors)
+
+	out := graphql.NewFieldSet(fields)
+	deferred := graphql.NewDeferredGroup(ctx)
+	for i, field := range fields {
+		switch field.Name {
+		case "__typename":
+			out.Values[i] = graphql.MarshalString("DashboardTrial")
+		case "html":
+			out.Values[i] = ec._DashboardTrial_html(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		case "failedPanels":
+			out.Values[i] = ec._DashboardTrial_failedPanels(ctx, field, obj)
+			if out.Values[i] == graphql.Null {
+				out.Invalids++
+			}
+		default:
+			panic("unknown field " + strconv.Quote(field.Name))
+		}
+	}
+	out.Dispatch(ctx)
+	if out.Invalids > 0 {
+		return graphql.Null
+	}
+
+	if n := len(deferred.Defers); n > 0 {
+		atomic.AddInt32(&ec.Deferred, int32(min(n, math.MaxInt32)))
+		ec.ProcessDeferredGroup(deferred)
+	}
+
+	return out
+}
+
 // endregion **************************** object.gotpl ****************************
 
 // region    ***************************** type.gotpl *****************************
@@ -1834,6 +1918,14 @@ func (ec *executionContext) marshalNDashboardRange2belfryᚋentᚋdashboardᚐTi
 		graphql.AddInvalidNullFromMarshaler(ctx, "DashboardRange!")
 	}
 	return res
+}
+
+func (ec *executionContext) marshalNDashboardTrial2ᚖbelfryᚋinternalᚋapiᚐDashboardTrial(ctx context.Context, sel ast.SelectionSet, v *api.DashboardTrial) graphql.Marshaler {
+	if v == nil {
+		graphql.AddInvalidNullError(ctx, "DashboardTrial!")
+		return graphql.Null
+	}
+	return ec._DashboardTrial(ctx, sel, v)
 }
 
 func (ec *executionContext) unmarshalNUpdateDashboardInput2belfryᚋinternalᚋapiᚐUpdateDashboardInput(ctx context.Context, v any) (api.UpdateDashboardInput, error) {

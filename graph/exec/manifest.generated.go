@@ -169,7 +169,7 @@ func (ec *executionContext) unmarshalInputApplyManifestInput(ctx context.Context
 		asMap["createOnly"] = false
 	}
 
-	fieldsInOrder := [...]string{"yaml", "fileName", "more", "secrets", "dryRun", "prune", "all", "createOnly"}
+	fieldsInOrder := [...]string{"yaml", "fileName", "more", "secrets", "sources", "dryRun", "prune", "all", "createOnly"}
 	for _, k := range fieldsInOrder {
 		v, ok := asMap[k]
 		if !ok {
@@ -204,6 +204,13 @@ func (ec *executionContext) unmarshalInputApplyManifestInput(ctx context.Context
 				return it, err
 			}
 			it.Secrets = data
+		case "sources":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("sources"))
+			data, err := ec.unmarshalOManifestSourceInput2ᚕᚖbelfryᚋinternalᚋapiᚐManifestSourceInputᚄ(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Sources = data
 		case "dryRun":
 			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("dryRun"))
 			data, err := ec.unmarshalNBoolean2bool(ctx, v)
@@ -269,6 +276,50 @@ func (ec *executionContext) unmarshalInputManifestFileInput(ctx context.Context,
 				return it, err
 			}
 			it.FileName = data
+		}
+	}
+	return it, nil
+}
+
+func (ec *executionContext) unmarshalInputManifestSourceInput(ctx context.Context, obj any) (api.ManifestSourceInput, error) {
+	var it api.ManifestSourceInput
+	if obj == nil {
+		return it, nil
+	}
+
+	asMap := map[string]any{}
+	for k, v := range obj.(map[string]any) {
+		asMap[k] = v
+	}
+
+	fieldsInOrder := [...]string{"fileName", "path", "content"}
+	for _, k := range fieldsInOrder {
+		v, ok := asMap[k]
+		if !ok {
+			continue
+		}
+		switch k {
+		case "fileName":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("fileName"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.FileName = data
+		case "path":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("path"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Path = data
+		case "content":
+			ctx := graphql.WithPathContext(ctx, graphql.NewPathWithField("content"))
+			data, err := ec.unmarshalNString2string(ctx, v)
+			if err != nil {
+				return it, err
+			}
+			it.Content = data
 		}
 	}
 	return it, nil
@@ -383,6 +434,11 @@ func (ec *executionContext) unmarshalNManifestFileInput2ᚖbelfryᚋinternalᚋa
 	return &res, graphql.ErrorOnPath(ctx, err)
 }
 
+func (ec *executionContext) unmarshalNManifestSourceInput2ᚖbelfryᚋinternalᚋapiᚐManifestSourceInput(ctx context.Context, v any) (*api.ManifestSourceInput, error) {
+	res, err := ec.unmarshalInputManifestSourceInput(ctx, v)
+	return &res, graphql.ErrorOnPath(ctx, err)
+}
+
 func (ec *executionContext) unmarshalOManifestFileInput2ᚕᚖbelfryᚋinternalᚋapiᚐManifestFileInputᚄ(ctx context.Context, v any) ([]*api.ManifestFileInput, error) {
 	if v == nil {
 		return nil, nil
@@ -393,6 +449,23 @@ func (ec *executionContext) unmarshalOManifestFileInput2ᚕᚖbelfryᚋinternal�
 	for i := range vSlice {
 		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
 		res[i], err = ec.unmarshalNManifestFileInput2ᚖbelfryᚋinternalᚋapiᚐManifestFileInput(ctx, vSlice[i])
+		if err != nil {
+			return nil, err
+		}
+	}
+	return res, nil
+}
+
+func (ec *executionContext) unmarshalOManifestSourceInput2ᚕᚖbelfryᚋinternalᚋapiᚐManifestSourceInputᚄ(ctx context.Context, v any) ([]*api.ManifestSourceInput, error) {
+	if v == nil {
+		return nil, nil
+	}
+	vSlice := graphql.CoerceList(v)
+	var err error
+	res := make([]*api.ManifestSourceInput, len(vSlice))
+	for i := range vSlice {
+		ctx := graphql.WithPathContext(ctx, graphql.NewPathWithIndex(i))
+		res[i], err = ec.unmarshalNManifestSourceInput2ᚖbelfryᚋinternalᚋapiᚐManifestSourceInput(ctx, vSlice[i])
 		if err != nil {
 			return nil, err
 		}

@@ -161,6 +161,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("LinkTableInput", ec.unmarshalInputLinkTableInput),
 			graphql.NewInputUnmarshaler("MailboxSourceInput", ec.unmarshalInputMailboxSourceInput),
 			graphql.NewInputUnmarshaler("ManifestFileInput", ec.unmarshalInputManifestFileInput),
+			graphql.NewInputUnmarshaler("ManifestSourceInput", ec.unmarshalInputManifestSourceInput),
 			graphql.NewInputUnmarshaler("NotificationInput", ec.unmarshalInputNotificationInput),
 			graphql.NewInputUnmarshaler("NotificationPreviewInput", ec.unmarshalInputNotificationPreviewInput),
 			graphql.NewInputUnmarshaler("NtfyInput", ec.unmarshalInputNtfyInput),
@@ -185,6 +186,7 @@ func (e *executableSchema) Exec(ctx context.Context) graphql.ResponseHandler {
 			graphql.NewInputUnmarshaler("TestProviderInput", ec.unmarshalInputTestProviderInput),
 			graphql.NewInputUnmarshaler("TimelineWindowInput", ec.unmarshalInputTimelineWindowInput),
 			graphql.NewInputUnmarshaler("TriggerInput", ec.unmarshalInputTriggerInput),
+			graphql.NewInputUnmarshaler("TryFlowInput", ec.unmarshalInputTryFlowInput),
 			graphql.NewInputUnmarshaler("UpdateAgentInput", ec.unmarshalInputUpdateAgentInput),
 			graphql.NewInputUnmarshaler("UpdateAlertRouteInput", ec.unmarshalInputUpdateAlertRouteInput),
 			graphql.NewInputUnmarshaler("UpdateChannelInput", ec.unmarshalInputUpdateChannelInput),
@@ -1688,6 +1690,26 @@ enum ColumnStyle {
   "A share: 0.125 is 12.5%."
   PERCENT
 }
+
+extend type Mutation {
+  "Makes a dashboard's export as the viewer, with no schedule, and stores nothing. The summary's model call is real."
+  tryDashboard(
+    "The dashboard, saved or not."
+    input: CreateDashboardInput!
+    "The IANA zone in which days begin."
+    timeZone: String! = "UTC"
+    "Values for {{params.NAME}}."
+    parameters: JSON
+  ): DashboardTrial!
+}
+
+"What trying a dashboard gave."
+type DashboardTrial {
+  "The export, as a whole page."
+  html: String!
+  "The titles of the panels that could not be filled."
+  failedPanels: [String!]!
+}
 `, BuiltIn: false},
 	{Name: "../database.graphqls", Input: `extend type Query {
   "What importTables would make of a file, with the question that each sheet leaves open. It stores nothing."
@@ -2995,6 +3017,54 @@ input FlowChartActionInput {
   "The columns that are drawn; all unless set."
   columns: [String!]
 }
+
+extend type Mutation {
+  """
+  Works steps as the viewer, with no schedule, and stores nothing. Queries, charts, requests that only read and model calls are real.
+  Other steps are left out, with those that follow them. A for-each step takes its first three items.
+  """
+  tryFlow("The steps, saved or not." input: TryFlowInput!): FlowTrial!
+}
+
+"Steps to try."
+input TryFlowInput {
+  "The flow that is being edited. Its owner and admins try it with its secret headers."
+  flowId: ID
+  "At least one step."
+  steps: [FlowStepInput!]!
+  "A template for the result."
+  result: String
+  "The IANA zone in which days begin."
+  timeZone: String! = "UTC"
+  "Values for {{params.NAME}}."
+  parameters: JSON
+}
+
+"What trying a flow gave."
+type FlowTrial {
+  "Each step."
+  steps: [FlowStepTrial!]!
+  "The result as Markdown; null when the try did not get that far, or there is nothing to report."
+  result: String
+  "Why the try stopped."
+  problem: String @goField(type: "*belfry/internal/i18n.Text") @worded
+}
+
+"One step in a try."
+type FlowStepTrial {
+  "The step's key."
+  key: String!
+  "COMPLETED, FAILED, SKIPPED when it was left out or is on another branch, or PENDING when it was not reached."
+  status: FlowStepStatus!
+  "Its output as Markdown, shortened; inside a for-each step, that of one item."
+  output: String
+  "A chart step's chart, as an SVG element."
+  svg: String
+  "Why it failed, or what was left out."
+  message: String @goField(type: "*belfry/internal/i18n.Text") @worded
+  "The variables that its output offers, such as steps.sales.rows[0].total. Those of a for-each step start with item."
+  fields: [String!]!
+}
 `, BuiltIn: false},
 	{Name: "../group.graphqls", Input: `"A set of users to share with and to give permissions to."
 type Group {
@@ -3484,7 +3554,9 @@ input ApplyManifestInput {
   more: [ManifestFileInput!]
   "The values of the secrets that it names, as an object. One left out keeps its stored value."
   secrets: JSON
-  "Checks everything and reports the changes, but makes none."
+  "The files that scripts name as ` + "`" + `source: {file: PATH}` + "`" + `."
+  sources: [ManifestSourceInput!]
+  "Checks everything, has the databases prepare the queries, and reports the changes, but makes none."
   dryRun: Boolean! = false
   "Deletes what an export would hold and the file does not."
   prune: Boolean! = false
@@ -3500,6 +3572,16 @@ input ManifestFileInput {
   yaml: String!
   "The name that errors give it."
   fileName: String!
+}
+
+"A script's source that is kept beside a YAML file."
+input ManifestSourceInput {
+  "The name of the YAML file that names it."
+  fileName: String!
+  "Its path, as that file writes it."
+  path: String!
+  "Its text."
+  content: String!
 }
 
 "What applying a file does to one thing."
@@ -7711,6 +7793,16 @@ func (ec *executionContext) childFields_DashboardPanelPreview(ctx context.Contex
 	return nil, fmt.Errorf("no field named %q was found under type DashboardPanelPreview", field.Name)
 }
 
+func (ec *executionContext) childFields_DashboardTrial(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "html":
+		return ec.fieldContext_DashboardTrial_html(ctx, field)
+	case "failedPanels":
+		return ec.fieldContext_DashboardTrial_failedPanels(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type DashboardTrial", field.Name)
+}
+
 func (ec *executionContext) childFields_Database(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
 	switch field.Name {
 	case "id":
@@ -8353,6 +8445,36 @@ func (ec *executionContext) childFields_FlowStepRun(ctx context.Context, field g
 		return ec.fieldContext_FlowStepRun_finishedAt(ctx, field)
 	}
 	return nil, fmt.Errorf("no field named %q was found under type FlowStepRun", field.Name)
+}
+
+func (ec *executionContext) childFields_FlowStepTrial(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "key":
+		return ec.fieldContext_FlowStepTrial_key(ctx, field)
+	case "status":
+		return ec.fieldContext_FlowStepTrial_status(ctx, field)
+	case "output":
+		return ec.fieldContext_FlowStepTrial_output(ctx, field)
+	case "svg":
+		return ec.fieldContext_FlowStepTrial_svg(ctx, field)
+	case "message":
+		return ec.fieldContext_FlowStepTrial_message(ctx, field)
+	case "fields":
+		return ec.fieldContext_FlowStepTrial_fields(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type FlowStepTrial", field.Name)
+}
+
+func (ec *executionContext) childFields_FlowTrial(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {
+	switch field.Name {
+	case "steps":
+		return ec.fieldContext_FlowTrial_steps(ctx, field)
+	case "result":
+		return ec.fieldContext_FlowTrial_result(ctx, field)
+	case "problem":
+		return ec.fieldContext_FlowTrial_problem(ctx, field)
+	}
+	return nil, fmt.Errorf("no field named %q was found under type FlowTrial", field.Name)
 }
 
 func (ec *executionContext) childFields_Grant(ctx context.Context, field graphql.CollectedField) (*graphql.FieldContext, error) {

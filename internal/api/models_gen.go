@@ -116,7 +116,9 @@ type ApplyManifestInput struct {
 	More []*ManifestFileInput `json:"more,omitempty"`
 	// The values of the secrets that it names, as an object. One left out keeps its stored value.
 	Secrets json.RawMessage `json:"secrets,omitempty"`
-	// Checks everything and reports the changes, but makes none.
+	// The files that scripts name as `source: {file: PATH}`.
+	Sources []*ManifestSourceInput `json:"sources,omitempty"`
+	// Checks everything, has the databases prepare the queries, and reports the changes, but makes none.
 	DryRun bool `json:"dryRun"`
 	// Deletes what an export would hold and the file does not.
 	Prune bool `json:"prune"`
@@ -772,6 +774,14 @@ type DashboardPanelPreview struct {
 	Truncated bool `json:"truncated"`
 }
 
+// What trying a dashboard gave.
+type DashboardTrial struct {
+	// The export, as a whole page.
+	HTML string `json:"html"`
+	// The titles of the panels that could not be filled.
+	FailedPanels []string `json:"failedPanels"`
+}
+
 // A column of a table.
 type DatabaseColumn struct {
 	// Its name.
@@ -1276,6 +1286,32 @@ type FlowStepRun struct {
 	FinishedAt *time.Time `json:"finishedAt,omitempty"`
 }
 
+// One step in a try.
+type FlowStepTrial struct {
+	// The step's key.
+	Key string `json:"key"`
+	// COMPLETED, FAILED, SKIPPED when it was left out or is on another branch, or PENDING when it was not reached.
+	Status FlowStepStatus `json:"status"`
+	// Its output as Markdown, shortened; inside a for-each step, that of one item.
+	Output *string `json:"output,omitempty"`
+	// A chart step's chart, as an SVG element.
+	SVG *string `json:"svg,omitempty"`
+	// Why it failed, or what was left out.
+	Message *i18n.Text `json:"message,omitempty"`
+	// The variables that its output offers, such as steps.sales.rows[0].total. Those of a for-each step start with item.
+	Fields []string `json:"fields"`
+}
+
+// What trying a flow gave.
+type FlowTrial struct {
+	// Each step.
+	Steps []*FlowStepTrial `json:"steps"`
+	// The result as Markdown; null when the try did not get that far, or there is nothing to report.
+	Result *string `json:"result,omitempty"`
+	// Why the try stopped.
+	Problem *i18n.Text `json:"problem,omitempty"`
+}
+
 // Exactly one of the three ids.
 type GrantInput struct {
 	// A user.
@@ -1572,6 +1608,16 @@ type ManifestFileInput struct {
 	Yaml string `json:"yaml"`
 	// The name that errors give it.
 	FileName string `json:"fileName"`
+}
+
+// A script's source that is kept beside a YAML file.
+type ManifestSourceInput struct {
+	// The name of the YAML file that names it.
+	FileName string `json:"fileName"`
+	// Its path, as that file writes it.
+	Path string `json:"path"`
+	// Its text.
+	Content string `json:"content"`
 }
 
 // A tool of an MCP server.
@@ -2464,6 +2510,20 @@ type TriggerPreview struct {
 	Ticks []*time.Time `json:"ticks"`
 	// The trigger in words.
 	Description string `json:"description"`
+}
+
+// Steps to try.
+type TryFlowInput struct {
+	// The flow that is being edited. Its owner and admins try it with its secret headers.
+	FlowID *string `json:"flowId,omitempty"`
+	// At least one step.
+	Steps []*FlowStepInput `json:"steps"`
+	// A template for the result.
+	Result *string `json:"result,omitempty"`
+	// The IANA zone in which days begin.
+	TimeZone string `json:"timeZone"`
+	// Values for {{params.NAME}}.
+	Parameters json.RawMessage `json:"parameters,omitempty"`
 }
 
 // A change that someone else made, and that waits for approval.

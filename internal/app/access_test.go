@@ -216,6 +216,8 @@ var accessTable = map[string]accessCase{
 	"deleteFlow":            {who: accessWriters, arguments: `id: $flow`},
 	"dashboards":            {who: accessReaders, shows: "$dashboard"},
 	"dashboard":             {who: accessReaders, arguments: `id: $dashboard`},
+	"tryFlow":               {who: accessReaders, arguments: `input: {steps: [{key: "sum", action: {sql: {databaseId: $database, query: "SELECT 1"}}}]}`},
+	"tryDashboard":          {who: accessReaders, arguments: `input: {name: $name, panels: [{title: "Sum", kind: NUMBER, databaseId: $database, query: "SELECT 1"}]}`},
 	"previewDashboardPanel": {who: accessReaders, arguments: `panel: {title: "Sum", kind: NUMBER, databaseId: $database, query: "SELECT 1"}, timeRange: TODAY`},
 	"createDashboard":       {who: accessReaders, arguments: `input: {name: $name, panels: [{title: "Sum", kind: NUMBER, databaseId: $database, query: "SELECT 1"}]}`},
 	"updateDashboard":       {who: accessWriters, arguments: `id: $dashboard` + accessRename},

@@ -83,7 +83,7 @@ func TestAnAlertRouteSpeaksItsLanguage(t *testing.T) {
 
 func TestEveryMutationHasATranslatedAuditSentence(t *testing.T) {
 	t.Parallel()
-	unlogged := map[string]bool{"publishEvent": true, "markAlertsRead": true, "tryWatch": true}
+	unlogged := map[string]bool{"publishEvent": true, "markAlertsRead": true, "tryWatch": true, "tryFlow": true, "tryDashboard": true}
 	for _, field := range apptest.New(t).GraphQL.Schema.Mutation.Fields {
 		if unlogged[field.Name] {
 			continue

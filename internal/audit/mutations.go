@@ -22,7 +22,7 @@ import (
 
 // unlogged lists the mutations that are frequent and change no set-up. An event is recorded by the runs
 // that it starts, and reading the inbox or trying a watch concerns nobody else.
-var unlogged = []string{"publishEvent", "markAlertsRead", "tryWatch"}
+var unlogged = []string{"publishEvent", "markAlertsRead", "tryWatch", "tryFlow", "tryDashboard"}
 
 // Mutations is the gqlgen extension through which every mutation passes. It refuses them to
 // read-only tokens, and records those that succeed.

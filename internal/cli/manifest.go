@@ -49,6 +49,10 @@ func (c *Console) readText(path, encoding string) (string, error) {
 		defer func() { _ = file.Close() }()
 		in = file
 	}
+	return decodeText(in, path, encoding)
+}
+
+func decodeText(in io.Reader, path, encoding string) (string, error) {
 	decoded, err := charset.Reader(in, encoding)
 	if err != nil {
 		return "", err
@@ -112,11 +116,19 @@ func (c applyCommand) Run(ctx context.Context, console *Console) error {
 	}
 	files := make([]api.ManifestFileInput, len(paths))
 	secrets := map[string]string{}
+	var sources []api.ManifestSourceInput
 	for i, path := range paths {
 		files[i].FileName = path
 		files[i].Yaml, err = console.readText(path, c.Encoding)
 		if err != nil {
 			return err
+		}
+		for _, sourcePath := range manifest.SourcePaths(files[i].Yaml) {
+			content, err := readBeside(path, sourcePath, c.Encoding)
+			if err != nil {
+				return err
+			}
+			sources = append(sources, api.ManifestSourceInput{FileName: path, Path: sourcePath, Content: content})
 		}
 		for _, name := range manifest.SecretNames(files[i].Yaml) {
 			if value := console.getenv(name); value != "" {
@@ -125,7 +137,8 @@ func (c applyCommand) Run(ctx context.Context, console *Console) error {
 		}
 	}
 	changes, err := c.apply(ctx, console, client.Vars{
-		"yaml": files[0].Yaml, "fileName": files[0].FileName, "more": files[1:], "secrets": secrets, "prune": c.Prune, "all": c.All,
+		"yaml": files[0].Yaml, "fileName": files[0].FileName, "more": files[1:], "secrets": secrets, "sources": sources,
+		"prune": c.Prune, "all": c.All,
 	})
 	if err != nil {
 		return err
@@ -135,6 +148,17 @@ func (c applyCommand) Run(ctx context.Context, console *Console) error {
 		return unwell("the installation differs from the files")
 	}
 	return err
+}
+
+// readBeside reads a file in a manifest's folder or below it. No other can be named, not even through a link,
+// since a manifest that someone else wrote could otherwise send this machine's keys to the server.
+func readBeside(manifestPath, path, encoding string) (string, error) {
+	file, err := os.OpenInRoot(filepath.Dir(manifestPath), filepath.FromSlash(path))
+	if err != nil {
+		return "", apperr.Invalid(manifestPath, "a script's source must be a file in its folder or below it: %v", err)
+	}
+	defer func() { _ = file.Close() }()
+	return decodeText(file, path, encoding)
 }
 
 // yamlFiles puts the YAML files below each folder in its place, and leaves out hidden ones and repeats.

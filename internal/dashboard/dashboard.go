@@ -59,20 +59,25 @@ func (s *Service) Create(ctx context.Context, in api.CreateDashboardInput) (*ent
 	if err != nil {
 		return nil, err
 	}
+	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.Dashboard, error) {
+		create := tx.Dashboard.Create().SetOwnerID(viewer.ID)
+		if err := applyNew(ctx, tx.Client, create.Mutation(), viewer.ID, in); err != nil {
+			return nil, err
+		}
+		return create.Save(ctx)
+	})
+}
+
+// applyNew checks a new dashboard as an edit of the defaults.
+func applyNew(ctx context.Context, c *ent.Client, m *ent.DashboardMutation, ownerID string, in api.CreateDashboardInput) error {
 	defaults := &ent.Dashboard{
-		OwnerID: viewer.ID, TimeRange: entdashboard.DefaultTimeRange, PanelTimeout: sqlread.DefaultTimeout, LinkDays: entdashboard.DefaultLinkDays,
+		OwnerID: ownerID, TimeRange: entdashboard.DefaultTimeRange, PanelTimeout: sqlread.DefaultTimeout, LinkDays: entdashboard.DefaultLinkDays,
 	}
 	edit := api.UpdateDashboardInput{
 		Name: &in.Name, Description: in.Description, TimeRange: in.TimeRange, Panels: append([]*api.DashboardPanel{}, in.Panels...),
 		SummaryModelID: in.SummaryModelID, PanelTimeout: in.PanelTimeout, LinkDays: in.LinkDays,
 	}
-	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.Dashboard, error) {
-		create := tx.Dashboard.Create().SetOwnerID(viewer.ID)
-		if err := apply(ctx, tx.Client, create.Mutation(), defaults, edit); err != nil {
-			return nil, err
-		}
-		return create.Save(ctx)
-	})
+	return apply(ctx, c, m, defaults, edit)
 }
 
 // Update edits a dashboard.

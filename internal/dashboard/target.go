@@ -131,12 +131,7 @@ func (s *Service) fillAll(ctx context.Context, a *target.Attempt, row *ent.Dashb
 	group.SetLimit(parallelPanels)
 	for i, spec := range specs {
 		group.Go(func() (err error) {
-			defer func() {
-				// The engine cannot recover a panic on this goroutine, and it would end the process.
-				if cause := recover(); cause != nil {
-					err = fmt.Errorf("panel %s: panic: %v", spec.Title, cause)
-				}
-			}()
+			defer catchPanic(spec, &err)
 			entry := target.Entry{Key: fmt.Sprintf("panel/%d/%d", row.UpdatedAt.UnixMicro(), i), Kind: "panel", Name: spec.Title, Input: []any{spec, days.String()}}
 			if vars.Params != nil {
 				entry.Input = []any{entry.Input, vars.Params}
@@ -190,12 +185,16 @@ func (s *Service) summarise(ctx context.Context, a *target.Attempt, modelID stri
 		System: summarising, Shown: shown,
 		Prompt: inference.Paragraphs(a.Prompt(), figures),
 	})
-	panel := &layout.Panel{Title: "Summary", Kind: layout.Text, Wide: true, Text: answer.Text}
+	panel := summaryPanel(answer.Text)
 	if f, ok := errors.AsType[*target.Failure](err); ok && a.EndsRun(err) {
 		panel.Error = f.Message
 		err = nil
 	}
 	return panel, err
+}
+
+func summaryPanel(text string) *layout.Panel {
+	return &layout.Panel{Title: "Summary", Kind: layout.Text, Wide: true, Text: text}
 }
 
 // marked returns a copy of a report in which the summary's figures that are in doubt are marked.

@@ -150,40 +150,8 @@ func (s *Service) apply(ctx context.Context, tx *db.Tx, m *ent.FlowMutation, old
 	return s.applySteps(ctx, tx, m, old, in)
 }
 
-// applySteps checks and stores the steps and the result, which are checked together since the result reads the steps.
 func (s *Service) applySteps(ctx context.Context, tx *db.Tx, m *ent.FlowMutation, old *ent.Flow, in api.UpdateFlowInput) error {
-	def, err := recast[stored](old.Steps)
-	if err != nil {
-		return err
-	}
-	if in.Steps != nil {
-		def.Steps, err = recast[[]plan.Step](in.Steps)
-		if err != nil {
-			return err
-		}
-		def.Trusted = access.From(ctx).Admin
-	}
-	def.Result = api.Or(in.Result, old.Result)
-	keepHeaders(def.Steps, s.secretHeaders(old))
-	compiled, err := plan.Compile(def.Definition)
-	if err != nil {
-		return err
-	}
-	if err := variable.MayNameInTarget(ctx, tx.Client, old.ID, old.OwnerID, mentionsOf(compiled), s.storedMentions(old)); err != nil {
-		return err
-	}
-	// The editor must be allowed to use everything in the flow. Otherwise they could make its owner's runs reveal what those read.
-	for i, step := range def.Steps {
-		if err := mayUse(ctx, tx.Client, old.ID, step.Action); err != nil {
-			return apperr.Under(fmt.Sprintf("steps.%d.action.%s", i, step.Action.Kind()), err)
-		}
-	}
-	if in.Steps != nil {
-		if err := s.checkRequests(def); err != nil {
-			return err
-		}
-	}
-	secrets, err := takeHeaders(def.Steps)
+	def, secrets, err := s.checkSteps(ctx, tx.Client, old, in)
 	if err != nil {
 		return err
 	}
@@ -192,6 +160,43 @@ func (s *Service) applySteps(ctx context.Context, tx *db.Tx, m *ent.FlowMutation
 	m.SetResult(def.Result)
 	m.SetSteps(plainjson.Encode(def))
 	return nil
+}
+
+// checkSteps returns an edit's steps and result, which are checked together since the result reads the steps, and their secret headers.
+func (s *Service) checkSteps(ctx context.Context, c *ent.Client, old *ent.Flow, in api.UpdateFlowInput) (stored, secret.Set, error) {
+	def, err := recast[stored](old.Steps)
+	if err != nil {
+		return def, nil, err
+	}
+	if in.Steps != nil {
+		def.Steps, err = recast[[]plan.Step](in.Steps)
+		if err != nil {
+			return def, nil, err
+		}
+		def.Trusted = access.From(ctx).Admin
+	}
+	def.Result = api.Or(in.Result, old.Result)
+	keepHeaders(def.Steps, s.secretHeaders(old))
+	compiled, err := plan.Compile(def.Definition)
+	if err != nil {
+		return def, nil, err
+	}
+	if err := variable.MayNameInTarget(ctx, c, old.ID, old.OwnerID, mentionsOf(compiled), s.storedMentions(old)); err != nil {
+		return def, nil, err
+	}
+	// The editor must be allowed to use everything in the flow. Otherwise they could make its owner's runs reveal what those read.
+	for i, step := range def.Steps {
+		if err := mayUse(ctx, c, old.ID, step.Action); err != nil {
+			return def, nil, apperr.Under(fmt.Sprintf("steps.%d.action.%s", i, step.Action.Kind()), err)
+		}
+	}
+	if in.Steps != nil {
+		if err := s.checkRequests(def); err != nil {
+			return def, nil, err
+		}
+	}
+	secrets, err := takeHeaders(def.Steps)
+	return def, secrets, err
 }
 
 func mentionsOf(compiled *plan.Plan) []variable.Mention {

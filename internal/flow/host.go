@@ -91,8 +91,10 @@ func (h *host) Journal(ctx context.Context, call plan.Call, do func(context.Cont
 // unbearable are the codes of failures that end a flow whatever its step says: a person or a guard has refused, or the database is gone.
 var unbearable = []string{approval.Rejected, approval.Expired, private.Refused, target.DatabaseUnavailable}
 
-// Bearable is false for those, and for an error that parks the run or means that it was lost.
-func (h *host) Bearable(err error) bool {
+func (*host) Bearable(err error) bool { return bearable(err) }
+
+// bearable is false for the unbearable codes, and for an error that parks the run or means that it was lost.
+func bearable(err error) bool {
 	if apperr.As(err) != nil {
 		return true
 	}
@@ -134,7 +136,7 @@ func (h *host) Act(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.R
 func (h *host) act(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.RawMessage, error) {
 	a, action := h.attempt, call.Action
 	if action.HTTP != nil || action.Script != nil || action.SQL != nil {
-		if err := h.refuseMasks(ctx, call.Node, vars); err != nil {
+		if err := refuseMasks(ctx, h.graph, call.Node, vars, h.wasMasked); err != nil {
 			return nil, err
 		}
 	}
@@ -232,7 +234,12 @@ func (h *host) request(ctx context.Context, call plan.Call, vars *tmpl.Vars) (js
 	if answer.Masked {
 		h.attempt.Note(maskedEntry(call.Key))
 	}
-	return plainjson.Encode(map[string]any{"status": answer.Status, "body": plan.Parse(answer.Body)}), nil
+	return answerOutput(answer.Status, answer.Body), nil
+}
+
+// answerOutput is the output of an HTTP step.
+func answerOutput(status int, body string) json.RawMessage {
+	return plainjson.Encode(map[string]any{"status": status, "body": plan.Parse(body)})
 }
 
 func (h *host) runScript(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.RawMessage, error) {

@@ -119,9 +119,11 @@ func (h *host) wasMasked(ctx context.Context, stepKey string) (bool, error) {
 }
 
 // refuseMasks keeps a step from using asterisks as data.
-func (h *host) refuseMasks(ctx context.Context, step *plan.Node, vars *tmpl.Vars) error {
+func refuseMasks(
+	ctx context.Context, graph *plan.Plan, step *plan.Node, vars *tmpl.Vars, wasMasked func(ctx context.Context, stepKey string) (bool, error),
+) error {
 	for _, path := range step.Reads() {
-		sources := h.graph.Sources(step, path)
+		sources := graph.Sources(step, path)
 		if len(sources) == 0 {
 			continue
 		}
@@ -130,7 +132,7 @@ func (h *host) refuseMasks(ctx context.Context, step *plan.Node, vars *tmpl.Vars
 			if !strings.Contains(value, maskOf(source)) {
 				continue
 			}
-			masked, err := h.wasMasked(ctx, source.Key)
+			masked, err := wasMasked(ctx, source.Key)
 			if err != nil {
 				return err
 			}

@@ -27,8 +27,12 @@ func (s *Service) applyAll(ctx context.Context, defined *definition, req api.App
 		a := &applier{Service: s, req: req, idle: idle, fingerprints: map[string]string{}, warnings: map[*entry][]string{}}
 		known := len(idle)
 		var changes []*api.ManifestChange
+		var checks []queryCheck
 		err := s.atomically(ctx, func(ctx context.Context) (err error) {
 			changes, err = a.apply(ctx, defined)
+			if err == nil && req.DryRun {
+				checks, err = a.queryChecks(ctx, defined.entries, changes)
+			}
 			if err == nil && (req.DryRun || len(idle) > known) {
 				return errRollBack
 			}
@@ -37,7 +41,11 @@ func (s *Service) applyAll(ctx context.Context, defined *definition, req api.App
 		if err != nil && !errors.Is(err, errRollBack) {
 			return nil, err
 		}
-		if err == nil || req.DryRun {
+		if req.DryRun {
+			// The transaction has ended, so a slow database holds up nobody else.
+			return changes, checkQueries(ctx, checks)
+		}
+		if err == nil {
 			return changes, nil
 		}
 	}

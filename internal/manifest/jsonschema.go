@@ -25,6 +25,9 @@ var jsonTypes = map[form]any{
 }
 
 func (s *shape) jsonSchema() keywords {
+	if s.mayBeFile {
+		return textOr("file")
+	}
 	switch s.form {
 	case object:
 		properties := keywords{}
@@ -50,14 +53,19 @@ func (s *shape) jsonSchema() keywords {
 	case choice:
 		return keywords{"enum": s.choices}
 	case secretText:
-		return keywords{
-			"type": []string{"string", "object"}, "properties": keywords{"env": keywords{"type": "string"}},
-			"required": []string{"env"}, "additionalProperties": false,
-		}
+		return textOr("env")
 	case anyJSON:
 		return keywords{}
 	default:
 		return keywords{"type": jsonTypes[s.form]}
+	}
+}
+
+// textOr is a text, or an object whose one key says where to find it.
+func textOr(key string) keywords {
+	return keywords{
+		"type": []string{"string", "object"}, "properties": keywords{key: keywords{"type": "string"}},
+		"required": []string{key}, "additionalProperties": false,
 	}
 }
 
@@ -67,6 +75,8 @@ func (f field) description() string {
 		return f.doc + " Written as a duration, such as 90s, 10m or 7d."
 	case f.form == reference || f.form == list && f.item.form == reference:
 		return f.doc + " Written by name."
+	case f.mayBeFile:
+		return f.doc + " {file: PATH} takes it from a file beside this one."
 	case f.form == secretText:
 		return f.doc + " {env: NAME} takes it from the environment."
 	default:

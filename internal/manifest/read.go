@@ -89,6 +89,7 @@ func manifestPath(apiPath string) string {
 
 type reader struct {
 	secrets       map[string]string
+	sources       []*api.ManifestSourceInput
 	lines         map[string]int
 	values, bytes int
 	// fileName is that of the file that is being read.
@@ -129,8 +130,8 @@ func documents(source string) ([]*yaml.Node, error) {
 	}
 }
 
-func (f *Format) read(files []*api.ManifestFileInput, secrets map[string]string) (*definition, error) {
-	r := &reader{secrets: secrets}
+func (f *Format) read(files []*api.ManifestFileInput, secrets map[string]string, sources []*api.ManifestSourceInput) (*definition, error) {
+	r := &reader{secrets: secrets, sources: sources}
 	var entries []*entry
 	first := map[labelKey]*entry{}
 	for _, file := range files {

@@ -121,6 +121,8 @@ func (r *reader) value(node *yaml.Node, s *shape, path string, depth int) (any, 
 		return r.document(node, path, depth)
 	case s.form == secretText && node.Kind == yaml.MappingNode:
 		return r.secret(node, path)
+	case s.mayBeFile && sourcePath(node) != "":
+		return r.source(node, path)
 	}
 	written, err := r.text(node, path)
 	if err != nil {

@@ -21,6 +21,8 @@ type Service struct {
 	API    client.API
 	DB     *db.DB
 	Box    *secrets.Box
+	// QueryChecks serves dry runs.
+	QueryChecks QueryChecks
 	// AllowPrivateTargets is the setting that lets everyone call private addresses.
 	AllowPrivateTargets bool
 }
@@ -49,7 +51,7 @@ func (s *Service) Apply(ctx context.Context, in api.ApplyManifestInput) ([]*api.
 		return nil, err
 	}
 	defer release()
-	defined, err := s.Format.read(append([]*api.ManifestFileInput{{Yaml: in.Yaml, FileName: in.FileName}}, in.More...), given)
+	defined, err := s.Format.read(append([]*api.ManifestFileInput{{Yaml: in.Yaml, FileName: in.FileName}}, in.More...), given, in.Sources)
 	if err != nil {
 		return nil, err
 	}

@@ -42,6 +42,8 @@ type shape struct {
 	choices []string
 	// kind is what a reference names.
 	kind string
+	// mayBeFile marks a text that can be written as {file: PATH}.
+	mayBeFile bool
 }
 
 type field struct {
@@ -121,6 +123,7 @@ func objectShape(schema *ast.Schema, def *ast.Definition) *shape {
 		}
 		next := field{shape: shapeOf(schema, f.Type, f.Name), key: keyOf(f.Name), api: f.Name, doc: f.Description}
 		next.required = f.Type.NonNull && f.DefaultValue == nil
+		next.mayBeFile = id == "CreateScriptInput.source"
 		if fallback, listed := fallbacks[id]; listed {
 			next.fallback = fallback
 		} else if given := defaults[def.Name][f.Name]; given != nil && next.form != object {

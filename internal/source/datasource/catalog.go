@@ -143,6 +143,7 @@ var (
 	unknownColumn = regexp.MustCompile("no such column: \"?([^\";\\s]+)|column \"?([^\"\\s]+|[^\"]+)\"? does not exist|Unknown column '([^']+)'|" +
 		"Unknown expression (?:or function )?identifier [`']([^`']+)|Unrecognized name: (\\w+)")
 	unknownTable = regexp.MustCompile(`no such table: (\S+)|relation "([^"]+)" does not exist|Table '(?:[^.']*\.)?([^']+)' doesn't exist|Unknown table expression identifier '([^']+)|Not found: Table \S+\.(\S+)`)
+	badSyntax    = regexp.MustCompile(`(?i)syntax error`)
 	unknownValue = regexp.MustCompile(`invalid input value for enum ([^:]+): "`)
 )
 

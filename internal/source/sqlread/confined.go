@@ -89,6 +89,10 @@ func (s confinedSession) query(ctx context.Context, statement string, args []any
 	return err
 }
 
+func (s confinedSession) check(ctx context.Context, statement string, args []any) error {
+	return explain(ctx, s, statement, args)
+}
+
 func (s confinedSession) schema(ctx context.Context) (*Schema, error) {
 	out, err := s.run(ctx, sqliteJob{})
 	return out.Schema, err

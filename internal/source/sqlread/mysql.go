@@ -91,6 +91,15 @@ func (s *mysqlSession) begin(ctx context.Context, timeout time.Duration) (err er
 	return nil
 }
 
+func (s *mysqlSession) check(ctx context.Context, statement string, _ []any) error {
+	prepared, err := s.conn.PrepareContext(ctx, statement)
+	if err != nil {
+		return s.failed(err)
+	}
+	_ = prepared.Close() // the connection ends next
+	return nil
+}
+
 func (s *mysqlSession) query(ctx context.Context, statement string, args []any, out *collector) error {
 	args, zoned := withoutZones(args)
 	if zoned {

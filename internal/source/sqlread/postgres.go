@@ -156,7 +156,8 @@ func (s *postgresSession) begin(ctx context.Context, timeout time.Duration) erro
 	return postgresError(err)
 }
 
-func (s *postgresSession) query(ctx context.Context, statement string, args []any, out *collector) error {
+// check opens the cursor for a statement, which plans it. Nothing runs before a row is fetched.
+func (s *postgresSession) check(ctx context.Context, statement string, args []any) error {
 	values, types, err := s.bind(ctx, statement, args)
 	if err != nil {
 		return err
@@ -166,6 +167,13 @@ func (s *postgresSession) query(ctx context.Context, statement string, args []an
 			return apperr.Invalid("sql", "%v. Belfry drops a superuser's rights; use an account that may read the rows", postgresError(err))
 		}
 		return postgresError(err)
+	}
+	return nil
+}
+
+func (s *postgresSession) query(ctx context.Context, statement string, args []any, out *collector) error {
+	if err := s.check(ctx, statement, args); err != nil {
+		return err
 	}
 	shape, err := s.conn.Prepare(ctx, "", "FETCH belfry", nil)
 	if err != nil {

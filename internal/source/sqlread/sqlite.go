@@ -92,6 +92,15 @@ func authorize(action int, first, second, _ string) int {
 	return sqlite3.SQLITE_DENY
 }
 
+func (s *sqliteSession) check(ctx context.Context, statement string, args []any) error {
+	return explain(ctx, s, statement, args)
+}
+
+// explain has SQLite compile a statement, and list the program in place of running it.
+func explain(ctx context.Context, s session, statement string, args []any) error {
+	return s.query(ctx, "EXPLAIN "+statement, args, newCollector(1))
+}
+
 func (s *sqliteSession) query(ctx context.Context, statement string, args []any, out *collector) error {
 	if strings.Contains(statement, `"`) {
 		strict, err := s.conn.Prepare(withBackticks(statement))

@@ -42,6 +42,8 @@ type Query struct {
 	Timeout time.Duration
 	// All asks for every row, in Result.Packed.
 	All bool
+	// OnlyPrepare has the database check the statement without running it. The result is empty.
+	OnlyPrepare bool
 	// Key and Title, in a run, have the rows kept for its files. The key is the same on every attempt.
 	Key, Title string
 	// Place orders the rows that a run keeps.
@@ -113,6 +115,8 @@ var errOwnDatabase = refused("this is Belfry's own database, or a copy of it")
 type session interface {
 	// query passes the rows to out until it has enough.
 	query(ctx context.Context, statement string, args []any, out *collector) error
+	// check has the database prepare a statement, and runs nothing.
+	check(ctx context.Context, statement string, args []any) error
 	schema(ctx context.Context) (*Schema, error)
 	close()
 }
@@ -136,11 +140,17 @@ func (a *Address) Query(ctx context.Context, q Query) (*Result, error) {
 		return nil, err
 	}
 	out := newCollector(q.MaxRows)
+	send := func(ctx context.Context, s session) error {
+		if q.OnlyPrepare {
+			return s.check(ctx, statement, args)
+		}
+		return s.query(ctx, statement, args, out)
+	}
 	err = a.use(ctx, min(q.Timeout, MaxTimeout), func(ctx context.Context, s session) error {
-		err := s.query(ctx, statement, args, out)
+		err := send(ctx, s)
 		if errors.Is(err, errUngrouped) {
 			statement, args, _ = prepare(a.Kind, q.SQL, q.Params, true) // the same text has passed
-			err = s.query(ctx, statement, args, out)
+			err = send(ctx, s)
 		}
 		return err
 	})

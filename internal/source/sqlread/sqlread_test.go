@@ -76,6 +76,7 @@ func TestEngines(t *testing.T) {
 			t.Run("tells its schema", func(t *testing.T) { testSchemaHasMeaning(t, a, s) })
 			t.Run("takes parameters anywhere", func(t *testing.T) { testParameters(t, a) })
 			t.Run("compares with UTC", func(t *testing.T) { testUTC(t, s) })
+			t.Run("prepares without running", func(t *testing.T) { testOnlyPrepares(t, a, e) })
 			t.Run("cannot write", func(t *testing.T) { testCannotWrite(t, a, s, e) })
 			t.Run("cannot reach files", func(t *testing.T) { testCannotReachFiles(t, a, e) })
 			t.Run("keeps to limits", func(t *testing.T) { testLimits(t, a, s, e) })
@@ -95,6 +96,19 @@ func TestEngines(t *testing.T) {
 			}
 		})
 	}
+}
+
+func testOnlyPrepares(t *testing.T, a *Address, e engine) {
+	prepare := func(statement string) error {
+		_, err := a.Query(t.Context(), Query{SQL: statement, Params: map[string]any{"unknown": nil}, OnlyPrepare: true})
+		return err
+	}
+	assert.NoError(t, prepare(e.endless))
+	assert.NoError(t, prepare("SELECT id FROM sales WHERE day >= :unknown AND city = :unknown"))
+	err := prepare("SELECT amont FROM sales")
+	assert.ErrorContains(t, err, "amont")
+	assert.True(t, apperr.Is(err, apperr.CodeInvalid))
+	assert.ErrorContains(t, prepare(`SELECT sum("amont") FROM sales`), "amont")
 }
 
 func testReads(t *testing.T, a *Address) {

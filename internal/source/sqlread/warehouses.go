@@ -71,6 +71,10 @@ func (s warehouseSession) query(ctx context.Context, statement string, args []an
 	return warehouseError(s.source.Query(ctx, s.call, statement, args, collected{out}))
 }
 
+func (s warehouseSession) check(ctx context.Context, statement string, args []any) error {
+	return warehouseError(s.source.Check(ctx, s.call, statement, args))
+}
+
 func (s warehouseSession) schema(ctx context.Context) (*Schema, error) {
 	schema, err := s.source.Schema(ctx, s.call)
 	if err != nil {

@@ -42,6 +42,19 @@ func Bind(query string, vars *tmpl.Vars) (string, map[string]any) {
 	return b.statement.String(), b.params
 }
 
+// BindKnown is Bind before a run, when some variables have no value yet. A parameter that needs one of those is NULL.
+func BindKnown(query string, vars *tmpl.Vars) (statement string, params map[string]any, allKnown bool) {
+	b := bind(query, vars)
+	allKnown = true
+	for i, p := range b.parameters {
+		if slices.ContainsFunc(tmpl.Names(p.template), func(name string) bool { return vars.Lookup(name).Text == "" }) {
+			b.params["p"+strconv.Itoa(i+1)] = nil
+			allKnown = false
+		}
+	}
+	return b.statement.String(), b.params, allKnown
+}
+
 // Explain returns a template that shows a query as it is run: with its parameters, and a comment that gives the value of each.
 func Explain(query string) string {
 	b := bind(query, &tmpl.Vars{})

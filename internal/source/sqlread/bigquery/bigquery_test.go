@@ -223,6 +223,8 @@ func TestWhatAQueryMayNotDo(t *testing.T) {
 	}
 	assert.ErrorContains(t, ask(`SELECT r'\'; DELETE FROM t WHERE true --'`), "read-only")
 	assert.ErrorContains(t, ask("SELECT nett"), "Unrecognized name: nett")
+	_, err := a.Query(t.Context(), sqlread.Query{SQL: "SELECT 1", OnlyPrepare: true})
+	assert.NoError(t, err)
 	assert.Zero(t, s.runs.Load())
 	assert.ErrorContains(t, ask("SELECT huge"), "maximum_bytes_billed")
 	assert.ErrorIs(t, ask("SELECT busy"), sqlread.ErrUnreachable)

@@ -58,12 +58,21 @@ func parameters(args []any) []object {
 	return list
 }
 
-// Query implements warehouse.Source.
-func (s *source) Query(ctx context.Context, call warehouse.Call, statement string, args []any, out warehouse.Rows) error {
-	query := object{
+func (s *source) queryOf(statement string, args []any) object {
+	return object{
 		"query": statement, "useLegacySql": false, "defaultDataset": object{"projectId": s.project, "datasetId": s.dataset},
 		"parameterMode": "NAMED", "queryParameters": parameters(args), "maximumBytesBilled": s.maxBytes,
 	}
+}
+
+// Check implements warehouse.Source.
+func (s *source) Check(ctx context.Context, call warehouse.Call, statement string, args []any) error {
+	return s.mustOnlyRead(ctx, call, s.queryOf(statement, args))
+}
+
+// Query implements warehouse.Source.
+func (s *source) Query(ctx context.Context, call warehouse.Call, statement string, args []any, out warehouse.Rows) error {
+	query := s.queryOf(statement, args)
 	if err := s.mustOnlyRead(ctx, call, query); err != nil {
 		return err
 	}

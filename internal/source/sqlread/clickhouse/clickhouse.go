@@ -108,6 +108,11 @@ func (s *source) Query(ctx context.Context, call warehouse.Call, statement strin
 	return s.post(ctx, call, settings, statement, out)
 }
 
+// Check implements warehouse.Source.
+func (s *source) Check(ctx context.Context, call warehouse.Call, statement string, args []any) error {
+	return s.Query(ctx, call, "EXPLAIN "+statement, args, &gathered{})
+}
+
 // settings are those that keep a query to reading, and within its time. An account that is read-only already may not be sent them.
 // It is asked beforehand, since the error for that is the same as for a query that tries to undo them.
 func (s *source) settings(ctx context.Context, call warehouse.Call) (url.Values, error) {

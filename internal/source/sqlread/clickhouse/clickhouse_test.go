@@ -83,6 +83,11 @@ func TestTheRealEngine(t *testing.T) {
 			assert.True(t, apperr.Is(err, apperr.CodeInvalid), "%s: %v", statement, err)
 		}
 
+		_, err = a.Query(t.Context(), sqlread.Query{SQL: "SELECT throwIf(id > 0) FROM sales WHERE day > :day", Params: map[string]any{"day": "2020-01-01"}, OnlyPrepare: true})
+		assert.NoError(t, err)
+		_, err = a.Query(t.Context(), sqlread.Query{SQL: "SELECT nett FROM sales", OnlyPrepare: true})
+		assert.ErrorContains(t, err, "nett")
+
 		schema, err := a.Schema(t.Context())
 		require.NoError(t, err)
 		assert.Equal(t, "Asia/Seoul", schema.Zone)

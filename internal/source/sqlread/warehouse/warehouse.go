@@ -39,6 +39,8 @@ type Dialect struct {
 type Source interface {
 	// Query passes rows to out until it has enough. The values of args are nil, bool, int64, float64, string or UTC.
 	Query(ctx context.Context, call Call, statement string, args []any, out Rows) error
+	// Check has the server prepare a statement, and neither runs it nor is billed for it.
+	Check(ctx context.Context, call Call, statement string, args []any) error
 	Schema(ctx context.Context, call Call) (*Schema, error)
 }
 
