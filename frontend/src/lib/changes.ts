@@ -33,6 +33,7 @@ const identities = new Map<string | undefined, (item: Fields) => unknown>([
   ["headers", (item) => item.name],
   ["inputs", (item) => item.name],
   ["mcpTools", (item) => item.mcpServerId],
+  ["notes", (item) => [item.table, item.column].filter(Boolean).join(".")],
   ["notifications", (item) => item.id],
   ["pools", (item) => item.poolId],
   ["secrets", (item) => item.name],

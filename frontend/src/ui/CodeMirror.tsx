@@ -1,3 +1,4 @@
+import { autocompletion } from "@codemirror/autocomplete";
 import { json } from "@codemirror/lang-json";
 import { python } from "@codemirror/lang-python";
 import { sql } from "@codemirror/lang-sql";
@@ -8,6 +9,7 @@ import { EditorView } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import ReactCodeMirror from "@uiw/react-codemirror";
 import { useMemo } from "react";
+import { sqlDialects } from "./sqlDialects";
 
 const languages = {
   json,
@@ -21,6 +23,8 @@ const languages = {
 export interface CodeMirrorProps {
   label: string;
   language: keyof typeof languages;
+  /** The kind of database that SQL is written for. */
+  dialect?: keyof typeof sqlDialects;
   value?: string;
   onChange?(value: string): void;
   placeholder?: string;
@@ -54,11 +58,24 @@ const look = [
     ]),
   ),
 ];
-const setup = { foldGutter: false, highlightActiveLine: false, highlightActiveLineGutter: false, drawSelection: false };
+const typing = [
+  // No suggestion is chosen until an arrow key chooses it, so Enter is a new line and leaves the typed word alone.
+  autocompletion({ selectOnOpen: false }),
+  // Escape closes the suggestions. Mantine would also close the dialog around the editor, with all that was typed.
+  EditorView.contentAttributes.of({ "data-mantine-stop-propagation": "true" }),
+];
+const setup = {
+  autocompletion: false,
+  foldGutter: false,
+  highlightActiveLine: false,
+  highlightActiveLineGutter: false,
+  drawSelection: false,
+};
 
 export default function CodeMirror({
   label,
   language,
+  dialect,
   value,
   onChange,
   placeholder,
@@ -66,8 +83,13 @@ export default function CodeMirror({
   minHeight,
 }: CodeMirrorProps) {
   const extensions = useMemo(
-    () => [languages[language](), look, EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" })],
-    [language, label],
+    () => [
+      dialect ? sql({ dialect: sqlDialects[dialect] }) : languages[language](),
+      look,
+      typing,
+      EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
+    ],
+    [language, dialect, label],
   );
   return (
     <ReactCodeMirror

@@ -29,26 +29,26 @@ import { Section } from "@/ui/Section";
 import classes from "./Dashboard.module.css";
 import { PanelDialog } from "./PanelDialog";
 import { PanelPreview } from "./PanelPreview";
-import { type Dashboard, DashboardFields, type Panel, timeRanges, valuesOf } from "./values";
+import { TryDashboardButton } from "./TryDashboardButton";
+import {
+  CreateDashboard,
+  type Dashboard,
+  type Panel,
+  StoredDashboard,
+  timeRanges,
+  UpdateDashboard,
+  valuesOf,
+} from "./values";
 
 const Models = graphql(`query SummaryModels { models(kind: CHAT) { id name } }`);
-const Create = graphql(
-  `mutation CreateDashboard($input: CreateDashboardInput!) { createDashboard(input: $input) { id } }`,
-);
-const StoredDashboard = graphql(`query StoredDashboard($id: ID!) { dashboard(id: $id) { ...DashboardFields } }`, [
-  DashboardFields,
-]);
-const Update = graphql(
-  `mutation UpdateDashboard($id: ID!, $input: UpdateDashboardInput!) { updateDashboard(id: $id, input: $input) { id revision stoppedSchedules { name ownerName } } }`,
-);
 
 export function DashboardEditor({ dashboard }: { dashboard?: Dashboard }) {
   const { t } = useTranslation("dashboards");
   const navigate = useNavigate();
   const form = useForm({ initialValues: valuesOf(dashboard) });
   const [{ data }] = useQuery({ query: Models });
-  const create = useAction(Create, { form, success: t("saved") });
-  const update = useEdit(Update, {
+  const create = useAction(CreateDashboard, { form, success: t("saved") });
+  const update = useEdit(UpdateDashboard, {
     form,
     stored: dashboard,
     valuesOf,
@@ -60,16 +60,17 @@ export function DashboardEditor({ dashboard }: { dashboard?: Dashboard }) {
   const { panels, timeRange } = form.values;
   const readOnly = dashboard?.canEdit === false;
 
+  const inputOf = (values: typeof form.values) => ({ ...values, linkDays: Number(values.linkDays) });
+
   async function save() {
     form.clearErrors();
-    const inputOf = (values: typeof form.values) => ({ ...values, linkDays: Number(values.linkDays) });
     if (dashboard) {
       await update.run((values) => ({ id: dashboard.id, input: inputOf(values) }));
       return;
     }
     const created = await create.run({ input: inputOf(form.getValues()) });
     if (!created) return;
-    const params = { dashboardId: created.createDashboard.id };
+    const params = { dashboardId: created.saved.id };
     await navigate({ to: "/dashboards/$dashboardId", params, replace: true });
   }
 
@@ -97,7 +98,14 @@ export function DashboardEditor({ dashboard }: { dashboard?: Dashboard }) {
       title={dashboard?.name ?? t("new")}
       description={readOnly && t("readOnly")}
       back={{ label: t("title"), link: { to: "/dashboards" } }}
-      actions={panels.length > 0 && add}
+      actions={
+        panels.length > 0 && (
+          <>
+            <TryDashboardButton input={inputOf(form.values)} form={form} />
+            {add}
+          </>
+        )
+      }
     >
       <EditorFrame onSave={save} unsaved={form.isDirty} readOnly={readOnly}>
         <SimpleGrid cols={{ base: 1, sm: 3 }}>

@@ -9,7 +9,7 @@ import { browserTimeZone } from "@/lib/format";
 import { FormDialog } from "@/ui/FormDialog";
 import { ColumnFormats } from "./ColumnFormats";
 import { PanelPreview, Preview } from "./PanelPreview";
-import { type Panel, panelKinds, type TimeRange, tidy } from "./values";
+import { blankPanel, type Panel, panelKinds, type TimeRange, tidy } from "./values";
 
 const variables = ["from", "to", "previous_from", "previous_to", "from_utc", "to_utc"];
 
@@ -24,18 +24,7 @@ interface PanelDialogProps {
 
 export function PanelDialog({ panel, databaseId, timeRange, onDone, onClose }: PanelDialogProps) {
   const { t } = useTranslation("dashboards");
-  const form = useForm<Panel>({
-    initialValues: panel ?? {
-      title: "",
-      kind: "NUMBER",
-      databaseId,
-      query: "",
-      text: "",
-      unit: "",
-      wide: false,
-      formats: [],
-    },
-  });
+  const form = useForm<Panel>({ initialValues: panel ?? blankPanel(databaseId) });
   const [previewed, setPreviewed] = useState<Panel>();
   const [pending, setPending] = useState(false);
   const { kind, text, unit, wide } = form.values;

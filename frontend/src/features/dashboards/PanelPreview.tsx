@@ -1,9 +1,10 @@
 import { Alert, Skeleton, Stack, Text } from "@mantine/core";
-import { useDebouncedValue, useSessionStorage } from "@mantine/hooks";
+import { useDebouncedValue } from "@mantine/hooks";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
 import { ParameterFields } from "@/features/parameters/ParameterFields";
+import { parametersIn, useSamples } from "@/features/parameters/useSamples";
 import type { Values } from "@/features/parameters/values";
 import { Chart } from "@/features/reader/Chart";
 import { Amount } from "@/features/reader/KeyNumbers";
@@ -31,17 +32,11 @@ interface PanelPreviewProps {
   parameters?: Values;
 }
 
-/** The names in a panel's `{{params.name}}` variables. */
-function parametersIn({ query, text }: Panel): string[] {
-  const names = `${query} ${text}`.match(/(?<=\{\{\s*params\.)[\p{L}\p{N}_]+/gu);
-  return [...new Set(names)];
-}
-
 export function PanelPreview(props: PanelPreviewProps) {
   const { t } = useTranslation("dashboards");
-  const [samples, setSamples] = useSessionStorage<Values>({ key: "belfry.samples", defaultValue: {} });
+  const [samples, setSamples] = useSamples();
   const [settled] = useDebouncedValue(samples, 400);
-  const names = parametersIn(props.panel);
+  const names = parametersIn([props.panel.query, props.panel.text]);
   if (props.parameters || names.length === 0) return <Content {...props} />;
   return (
     <Stack gap="xs">

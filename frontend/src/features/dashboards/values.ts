@@ -7,6 +7,17 @@ export const DashboardFields = graphql(`
   }
 `);
 
+export const CreateDashboard = graphql(
+  `mutation CreateDashboard($input: CreateDashboardInput!) { saved: createDashboard(input: $input) { id } }`,
+);
+export const StoredDashboard = graphql(
+  `query StoredDashboard($id: ID!) { dashboard(id: $id) { ...DashboardFields } }`,
+  [DashboardFields],
+);
+export const UpdateDashboard = graphql(
+  `mutation UpdateDashboard($id: ID!, $input: UpdateDashboardInput!) { saved: updateDashboard(id: $id, input: $input) { id revision stoppedSchedules { name ownerName } } }`,
+);
+
 export type Dashboard = FragmentOf<typeof DashboardFields>;
 export type Panel = Dashboard["panels"][number];
 export type TimeRange = Schema<"DashboardRange">;
@@ -38,6 +49,10 @@ export function valuesOf(dashboard?: Dashboard) {
     linkDays: dashboard?.linkDays ?? 30,
     panels: dashboard?.panels ?? [],
   };
+}
+
+export function blankPanel(databaseId: string): Panel {
+  return { title: "", kind: "NUMBER", databaseId, query: "", text: "", unit: "", wide: false, formats: [] };
 }
 
 /** Leaves out what was typed for another kind of panel. */

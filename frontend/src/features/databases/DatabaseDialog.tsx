@@ -7,6 +7,8 @@ import { useAction } from "@/api/useAction";
 import { useEdit } from "@/api/useEdit";
 import { useViewer } from "@/api/viewer";
 import { FormDialog } from "@/ui/FormDialog";
+import { monospaceInput } from "@/ui/styles";
+import { isBigQuery, isServiceAccountKey, withKey } from "./bigQuery";
 import { type Database, DatabaseFields } from "./queries";
 
 const StoredDatabase = graphql(`query StoredDatabase($id: ID!) { database(id: $id) { ...DatabaseFields } }`, [
@@ -32,7 +34,12 @@ function valuesOf(database?: Database) {
     description: database?.description ?? "",
     private: database?.private ?? false,
     url: "",
+    key: "",
   };
+}
+
+function inputOf({ key, ...values }: ReturnType<typeof valuesOf>) {
+  return { ...values, url: withKey(values.url, key) };
 }
 
 export function DatabaseDialog({ database, onClose, onSaved }: DatabaseDialogProps) {
@@ -45,6 +52,7 @@ export function DatabaseDialog({ database, onClose, onSaved }: DatabaseDialogPro
     validate: {
       name: (name) => !name.trim() && t("required"),
       url: (url) => !database && !url.trim() && t("required"),
+      key: (key, { url }) => isBigQuery(url) && key.trim() !== "" && !isServiceAccountKey(key) && t("keyInvalid"),
     },
   });
   const create = useAction(CreateDatabase, { form });
@@ -52,14 +60,17 @@ export function DatabaseDialog({ database, onClose, onSaved }: DatabaseDialogPro
     form,
     stored: database,
     valuesOf,
-    writeOnly: ["url"],
+    writeOnly: ["url", "key"],
     read: async ({ id }) => (await queryOnce(StoredDatabase, { id })).database,
   });
 
-  async function save(input: typeof form.values) {
+  async function save(typed: typeof form.values) {
     const saving = database
-      ? update.run((values) => ({ id: database.id, input: { ...values, url: values.url || undefined } }))
-      : create.run({ input });
+      ? update.run((values) => ({
+          id: database.id,
+          input: { ...inputOf(values), url: inputOf(values).url || undefined },
+        }))
+      : create.run({ input: inputOf(typed) });
     const result = await saving;
     if (result) onSaved(result.saved.id);
   }
@@ -79,8 +90,19 @@ export function DatabaseDialog({ database, onClose, onSaved }: DatabaseDialogPro
           autoComplete="off"
           spellCheck={false}
           placeholder={database?.address ?? "postgres://reader:password@host/sales"}
-          description={database ? t("urlKept") : urlHint}
+          description={database ? t(database.kind === "BIGQUERY" ? "urlKeptBigQuery" : "urlKept") : urlHint}
           {...form.getInputProps("url")}
+        />
+      )}
+      {isBigQuery(form.values.url) && (
+        <Textarea
+          label={t("key")}
+          description={t("keyHint")}
+          rows={4}
+          autoComplete="off"
+          spellCheck={false}
+          styles={monospaceInput}
+          {...form.getInputProps("key")}
         />
       )}
       <Textarea

@@ -1,15 +1,7 @@
-import { Alert, Button, Group, Text } from "@mantine/core";
-import {
-  IconAlertTriangle,
-  IconEye,
-  IconLink,
-  IconPencil,
-  IconTable,
-  IconTrash,
-  IconUpload,
-} from "@tabler/icons-react";
+import { Alert, Button } from "@mantine/core";
+import { IconAlertTriangle, IconEye, IconLink, IconPencil, IconTrash, IconUpload } from "@tabler/icons-react";
 import { useParams } from "@tanstack/react-router";
-import { useState } from "react";
+import { type ComponentType, useState } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
 import { graphql } from "@/api/graphql";
@@ -18,27 +10,26 @@ import { useViewer } from "@/api/viewer";
 import { ShareButton } from "@/features/sharing/ShareButton";
 import { capitalize } from "@/lib/errors";
 import { confirm } from "@/ui/ConfirmDialog";
-import { DataTable } from "@/ui/DataTable";
-import { EmptyState } from "@/ui/EmptyState";
 import { NotFound } from "@/ui/Fallbacks";
 import { IconButton } from "@/ui/IconButton";
 import { Page } from "@/ui/Page";
 import { PrivateBadge } from "@/ui/PrivateBadge";
 import { QueryState } from "@/ui/QueryState";
 import { Section } from "@/ui/Section";
+import { type Catalog, CatalogFields, SchemaQuery } from "./catalog";
 import { DatabaseDialog } from "./DatabaseDialog";
 import { ImportDialog } from "./ImportDialog";
 import { LinkDialog } from "./LinkDialog";
 import { LinkedTables } from "./LinkedTables";
 import { LinkFields } from "./link";
-import { QueryConsole, useConsole } from "./QueryConsole";
+import { type AnsweredQuery, QueryConsole, useConsole } from "./QueryConsole";
 import { type Database, DatabaseFields } from "./queries";
+import { SchemaBrowser } from "./SchemaBrowser";
 
-const DatabaseQuery = graphql(`query Database($id: ID!) { database(id: $id) { ...DatabaseFields } }`, [DatabaseFields]);
-// Apart from the rest, because a database that does not answer takes a while to say so.
-const TablesQuery = graphql(`
-  query DatabaseTables($id: ID!) { database(id: $id) { schema { problem tables { name columns { name type } } } } }
-`);
+const DatabaseQuery = graphql(`query Database($id: ID!) { database(id: $id) { ...DatabaseFields ...CatalogFields } }`, [
+  DatabaseFields,
+  CatalogFields,
+]);
 const LinksQuery = graphql(`query DatabaseLinks($id: ID!) { database(id: $id) { linkedTables { ...LinkFields } } }`, [
   LinkFields,
 ]);
@@ -46,20 +37,28 @@ const DeleteTable = graphql(`
   mutation DeleteDatabaseTable($id: ID!, $table: String!) { deleteDatabaseTable(id: $id, table: $table) { id } }
 `);
 
-export function DatabasePage() {
+interface DatabasePageProps {
+  /** What a query can be made into. The route supplies it, since dashboards build on this folder. */
+  NextSteps: ComponentType<AnsweredQuery>;
+}
+
+export function DatabasePage({ NextSteps }: DatabasePageProps) {
   const { databaseId } = useParams({ from: "/_app/databases/$databaseId" });
   const query = useQuery({ query: DatabaseQuery, variables: { id: databaseId } });
   return (
     <QueryState query={query}>
-      {({ database }) => (database ? <Details database={database} /> : <NotFound />)}
+      {({ database }) =>
+        database ? <Details key={database.id} database={database} NextSteps={NextSteps} /> : <NotFound />
+      }
     </QueryState>
   );
 }
 
-function Details({ database }: { database: Database }) {
+function Details({ database, NextSteps }: DatabasePageProps & { database: Database & Catalog }) {
   const { t } = useTranslation("databases");
   const { id, name, kind, canEdit } = database;
-  const tables = useQuery({ query: TablesQuery, variables: { id } });
+  // Apart from the rest, because a database that does not answer takes a while to say so.
+  const tables = useQuery({ query: SchemaQuery, variables: { id } });
   const remove = useAction(DeleteTable, { mayStopSchedules: true });
   const sqlConsole = useConsole(id);
   const [dialog, setDialog] = useState<"edit" | "import" | "link">();
@@ -128,64 +127,40 @@ function Details({ database }: { database: Database }) {
         }
       >
         <QueryState query={tables}>
-          {({ database }) =>
-            database?.schema.problem ? (
+          {({ database: read }) =>
+            read?.schema.problem ? (
               <Alert color="red" icon={<IconAlertTriangle aria-hidden />} title={t("unreachable")}>
-                {capitalize(database.schema.problem)}
+                {capitalize(read.schema.problem)}
               </Alert>
             ) : (
-              <DataTable
-                plain
-                label={t("tables")}
-                rows={database?.schema.tables.map((table) => ({ ...table, id: table.name })) ?? []}
-                empty={<EmptyState plain icon={IconTable} title={t("noTables")} />}
-                columns={[
-                  {
-                    header: t("name"),
-                    cell: (table) => (
-                      <Text size="sm" fw={550}>
-                        {table.name}
-                      </Text>
-                    ),
-                  },
-                  {
-                    header: t("columns"),
-                    cell: ({ columns }) => (
-                      <Group gap="2px 14px" fz="xs" ff="monospace">
-                        {columns.map((column) => (
-                          <span key={column.name}>
-                            {column.name}{" "}
-                            <Text span inherit c="dimmed">
-                              {column.type.toLowerCase()}
-                            </Text>
-                          </span>
-                        ))}
-                      </Group>
-                    ),
-                  },
-                ]}
-                actions={(table) => (
-                  <>
-                    <IconButton
-                      icon={IconEye}
-                      label={t("peek", { name: table.name })}
-                      onClick={() => sqlConsole.run(`SELECT * FROM ${table.name}`)}
-                    />
-                    {takesFiles && !links.some((link) => link.name === table.name) && (
+              read && (
+                <SchemaBrowser
+                  schema={read.schema}
+                  catalog={database}
+                  canEdit={canEdit}
+                  actions={(table) => (
+                    <>
                       <IconButton
-                        icon={IconTrash}
-                        label={t("deleteNamed", { name: table.name })}
-                        onClick={() => askToDelete(table.name)}
+                        icon={IconEye}
+                        label={t("peek", { name: table.name })}
+                        onClick={() => sqlConsole.run(`SELECT * FROM ${table.name}`)}
                       />
-                    )}
-                  </>
-                )}
-              />
+                      {takesFiles && !links.some((link) => link.name === table.name) && (
+                        <IconButton
+                          icon={IconTrash}
+                          label={t("deleteNamed", { name: table.name })}
+                          onClick={() => askToDelete(table.name)}
+                        />
+                      )}
+                    </>
+                  )}
+                />
+              )
             )
           }
         </QueryState>
       </Section>
-      <QueryConsole {...sqlConsole} />
+      <QueryConsole {...sqlConsole} kind={kind} NextSteps={NextSteps} />
       {dialog === "edit" && <DatabaseDialog database={database} onClose={close} onSaved={close} />}
       {dialog === "import" && <ImportDialog databaseId={id} onClose={close} onImported={close} />}
       {dialog === "link" && <LinkDialog databaseId={id} onClose={close} onSaved={close} />}

@@ -1,10 +1,10 @@
 import { Box, Button, Paper, Stack, Table, Text } from "@mantine/core";
 import { IconPlayerPlay } from "@tabler/icons-react";
-import { useRef, useState } from "react";
+import { type ComponentType, useRef, useState } from "react";
 import { useTranslation } from "react-i18next";
 import type { OperationResult } from "urql";
 import { client } from "@/api/client";
-import { graphql, type ResultOf } from "@/api/graphql";
+import { graphql, type ResultOf, type Schema } from "@/api/graphql";
 import { errorMessage } from "@/lib/errors";
 import { CodeEditor } from "@/ui/CodeEditor";
 import { Section } from "@/ui/Section";
@@ -15,11 +15,19 @@ const QueryDatabase = graphql(`
 
 type Rows = ResultOf<typeof QueryDatabase>["queryDatabase"];
 
+/** A statement that has been run, with the rows that it gave. */
+export interface AnsweredQuery {
+  databaseId: string;
+  sql: string;
+  rows: unknown[][];
+}
+
 /** A statement and its answer. It runs when asked to, and not again with the page's other queries. */
 export function useConsole(id: string) {
   const [sql, setSql] = useState("");
   const [pending, setPending] = useState(false);
   const [result, setResult] = useState<OperationResult<{ queryDatabase: Rows }>>();
+  const [answered, setAnswered] = useState("");
   const latest = useRef(0);
 
   async function run(statement: string) {
@@ -29,12 +37,19 @@ export function useConsole(id: string) {
     const answer = await client.query(QueryDatabase, { id, sql: statement });
     if (turn !== latest.current) return;
     setResult(answer);
+    setAnswered(statement);
     setPending(false);
   }
-  return { sql, setSql, pending, result, run };
+  return { id, sql, setSql, pending, result, answered, run };
 }
 
-export function QueryConsole({ sql, setSql, pending, result, run }: ReturnType<typeof useConsole>) {
+interface QueryConsoleProps extends ReturnType<typeof useConsole> {
+  kind: Schema<"DatabaseKind">;
+  /** Stands under an answer, and offers what can be made of it. */
+  NextSteps: ComponentType<AnsweredQuery>;
+}
+
+export function QueryConsole({ id, sql, setSql, pending, result, answered, run, kind, NextSteps }: QueryConsoleProps) {
   const { t } = useTranslation("databases");
   const rows = result?.data?.queryDatabase;
   return (
@@ -50,6 +65,7 @@ export function QueryConsole({ sql, setSql, pending, result, run }: ReturnType<t
         <CodeEditor
           label={t("console.sql")}
           language="sql"
+          dialect={kind}
           minHeight={90}
           value={sql}
           onChange={setSql}
@@ -65,13 +81,18 @@ export function QueryConsole({ sql, setSql, pending, result, run }: ReturnType<t
         {t("console.run")}
       </Button>
       {rows && <Answer {...rows} />}
+      {rows && <NextSteps databaseId={id} sql={answered} rows={cellsOf(rows.rows)} />}
     </Section>
   );
 }
 
+function cellsOf(rows: unknown): unknown[][] {
+  return Array.isArray(rows) ? rows : [];
+}
+
 function Answer({ columns, rows, truncated }: Rows) {
   const { t } = useTranslation("databases");
-  const cells: unknown[][] = Array.isArray(rows) ? rows : [];
+  const cells = cellsOf(rows);
   const align = columns.map((_, column) =>
     cells.some((row) => typeof row[column] === "number") ? "right" : undefined,
   );

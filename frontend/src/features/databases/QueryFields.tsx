@@ -1,4 +1,4 @@
-import { Box, Stack, Text } from "@mantine/core";
+import { Box, Button, Stack, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import { useTranslation } from "react-i18next";
 import { useQuery } from "urql";
@@ -6,8 +6,9 @@ import { graphql } from "@/api/graphql";
 import { Choice } from "@/ui/Choice";
 import { CodeEditor } from "@/ui/CodeEditor";
 import { AppendVariable } from "@/ui/VariableButtons";
+import { useSearch } from "./useSearch";
 
-const Databases = graphql(`query QueryDatabases { databases { id name } }`);
+const Databases = graphql(`query QueryDatabases { databases { id name kind } }`);
 const Tables = graphql(`
   query QueryTables($id: ID!) {
     database(id: $id) { schema { tables { name columns { name } } } }
@@ -34,6 +35,8 @@ export function QueryFields({ database, query, hint, variables }: QueryFieldsPro
   const [choices] = useQuery({ query: Databases });
   const [described] = useQuery({ query: Tables, variables: { id: database.value ?? "" }, pause: !database.value });
   const tables = described.data?.database?.schema.tables ?? [];
+  const dialect = choices.data?.databases.find(({ id }) => id === database.value)?.kind;
+  const { field, shown, showMore } = useSearch(tables, t("findTable"));
   return (
     <>
       <Choice
@@ -47,6 +50,7 @@ export function QueryFields({ database, query, hint, variables }: QueryFieldsPro
         <CodeEditor
           label={t("query")}
           language="sql"
+          dialect={dialect}
           description={hint}
           value={query.value ?? ""}
           onChange={query.onChange}
@@ -58,11 +62,17 @@ export function QueryFields({ database, query, hint, variables }: QueryFieldsPro
             <Text component="summary" inherit c="dimmed" style={{ cursor: "pointer" }}>
               {t("tables")}
             </Text>
-            {tables.map(({ name, columns }) => (
+            {field}
+            {shown.map(({ name, columns }) => (
               <Text key={name} inherit ff="monospace" mt={4}>
                 <b>{name}</b> {columns.map((column) => column.name).join(", ")}
               </Text>
             ))}
+            {showMore && (
+              <Button variant="subtle" size="compact-xs" onClick={showMore}>
+                {t("showMore")}
+              </Button>
+            )}
           </Box>
         )}
       </Stack>

@@ -1,6 +1,6 @@
-import { Fieldset, Grid, SimpleGrid, Stack, Text, Textarea, TextInput } from "@mantine/core";
+import { Button, Fieldset, Grid, SimpleGrid, Stack, Text, Textarea, TextInput } from "@mantine/core";
 import { useForm } from "@mantine/form";
-import { IconSitemap } from "@tabler/icons-react";
+import { IconPlayerPlay, IconSitemap } from "@tabler/icons-react";
 import { useNavigate } from "@tanstack/react-router";
 import { useState } from "react";
 import { useTranslation } from "react-i18next";
@@ -8,23 +8,28 @@ import { graphql } from "@/api/graphql";
 import { queryOnce } from "@/api/queryOnce";
 import { useAction } from "@/api/useAction";
 import { useEdit } from "@/api/useEdit";
+import { ParameterFields } from "@/features/parameters/ParameterFields";
+import { useSamples } from "@/features/parameters/useSamples";
 import { SecretsNotice } from "@/features/sharing/SecretsNotice";
 import { TargetSchedules } from "@/features/targets/TargetSchedules";
 import type { FieldErrors } from "@/lib/errors";
+import { browserTimeZone } from "@/lib/format";
 import { confirm } from "@/ui/ConfirmDialog";
 import { EditorFrame } from "@/ui/EditorFrame";
 import { EmptyState } from "@/ui/EmptyState";
 import { notifySuccess } from "@/ui/notify";
 import { Page } from "@/ui/Page";
 import { Section } from "@/ui/Section";
-import { statusFill } from "@/ui/StatusBadge";
+import { StatusBadge, statusFill } from "@/ui/StatusBadge";
 import { AppendVariable } from "@/ui/VariableButtons";
 import { AddStepMenu } from "./AddStepMenu";
 import { FlowGraph } from "./FlowGraph";
 import { freedBy } from "./guards";
 import { removeStep } from "./rewire";
 import { StepForm } from "./StepForm";
-import { candidatesFor, needsOf, newStep, outputOf, wiringOf } from "./steps";
+import { candidatesFor, needsOf, newStep, parametersOf, wiringOf } from "./steps";
+import { TriedResult, TriedStep } from "./TrialParts";
+import { type Trial, TryFlow, trialOf, variablesOf } from "./trial";
 import { type Flow, FlowQuery, inputOf, type Kind, kindOf, type Step, valuesOf } from "./values";
 
 const Create = graphql(`mutation CreateFlow($input: CreateFlowInput!) { createFlow(input: $input) { id } }`);
@@ -64,10 +69,15 @@ export function FlowEditor({ flow }: { flow?: Flow }) {
     read: async ({ id }) => (await queryOnce(FlowQuery, { id })).flow,
     success: t("saved"),
   });
+  const attempt = useAction(TryFlow, { form: errorTarget, refresh: false });
+  const [trial, setTrial] = useState<Trial>();
+  const [samples, setSamples] = useSamples();
   const { steps, result } = form.values;
+  const parameters = parametersOf(steps, result);
   // A save may bring in someone else's steps, or take some away.
   const selected = Math.min(chosen, Math.max(0, steps.length - 1));
   const step = steps[selected];
+  const tried = step && trialOf(step.key, trial);
   const readOnly = flow?.canEdit === false;
 
   async function save() {
@@ -83,6 +93,27 @@ export function FlowEditor({ flow }: { flow?: Flow }) {
         params: { flowId: created.createFlow.id },
         replace: true,
       });
+  }
+
+  async function tryIt() {
+    form.clearErrors();
+    const input = {
+      flowId: flow?.id,
+      steps: inputOf(form.values).steps,
+      result,
+      timeZone: browserTimeZone(),
+      parameters: samples,
+    };
+    const answer = await attempt.run({ input });
+    if (!answer) return;
+    setTrial(answer.tryFlow);
+    const failed = steps.findIndex(({ key }) => trialOf(key, answer.tryFlow)?.status === "FAILED");
+    if (failed >= 0) select(failed);
+  }
+
+  function badgeOf({ key }: Step) {
+    const status = trialOf(key, trial)?.status;
+    return status && <StatusBadge status={status} size="sm" />;
   }
 
   function add(kind: Kind) {
@@ -118,6 +149,17 @@ export function FlowEditor({ flow }: { flow?: Flow }) {
   }
 
   const addMenu = !readOnly && <AddStepMenu onAdd={add} />;
+  const tryButton = (
+    <Button
+      size="xs"
+      variant="default"
+      leftSection={<IconPlayerPlay size={14} aria-hidden />}
+      loading={attempt.pending}
+      onClick={tryIt}
+    >
+      {t("trial.start")}
+    </Button>
+  );
 
   return (
     <Page
@@ -131,7 +173,23 @@ export function FlowEditor({ flow }: { flow?: Flow }) {
           <TextInput label={t("description")} readOnly={readOnly} {...form.getInputProps("description")} />
         </SimpleGrid>
         {flow && <SecretsNotice id={flow.id} />}
-        <Section title={t("steps")} description={t("stepsHint")} actions={step && addMenu}>
+        <Section
+          title={t("steps")}
+          description={t("stepsHint")}
+          actions={
+            step && (
+              <>
+                {tryButton}
+                {addMenu}
+              </>
+            )
+          }
+        >
+          {parameters.length > 0 && (
+            <Fieldset legend={t("trial.parameters")}>
+              <ParameterFields names={parameters} values={samples} onChange={setSamples} />
+            </Fieldset>
+          )}
           {step ? (
             <Grid>
               <Grid.Col span={{ base: 12, md: 6 }}>
@@ -140,12 +198,14 @@ export function FlowEditor({ flow }: { flow?: Flow }) {
                     ...one,
                     kind: kindOf(one),
                     needs: needsOf(one),
+                    detail: badgeOf(one),
                     color: index === faultyStep(form.errors) ? statusFill("FAILED") : undefined,
                   }))}
                   selected={selected}
                   onSelect={select}
                   onConnect={readOnly ? undefined : connect}
                 />
+                {tried && <TriedStep tried={tried} />}
               </Grid.Col>
               <Grid.Col span={{ base: 12, md: 6 }}>
                 <Fieldset variant="unstyled" disabled={readOnly} aria-label={t("stepNamed", { key: step.key })}>
@@ -154,6 +214,7 @@ export function FlowEditor({ flow }: { flow?: Flow }) {
                     form={form}
                     index={selected}
                     step={step}
+                    trial={trial}
                     onRemove={() => remove(step)}
                   />
                 </Fieldset>
@@ -184,11 +245,17 @@ export function FlowEditor({ flow }: { flow?: Flow }) {
             />
             {!readOnly && (
               <AppendVariable
-                names={[...steps.filter((one) => !one.inside).map(outputOf), "date", "yesterday", "last_result"]}
+                names={[
+                  ...steps.filter((one) => !one.inside).flatMap((one) => variablesOf(one, trial)),
+                  "date",
+                  "yesterday",
+                  "last_result",
+                ]}
                 value={result}
                 onChange={(text) => form.setFieldValue("result", text)}
               />
             )}
+            {trial && <TriedResult trial={trial} />}
           </Stack>
         </Section>
       </EditorFrame>

@@ -9,17 +9,20 @@ import { ActionFields } from "./ActionFields";
 import { BranchFields } from "./BranchFields";
 import { moveStep } from "./rewire";
 import { candidatesFor, needsOf, outputOf, renameInTemplate, renameStep } from "./steps";
+import { type Trial, trialOf, variablesOf } from "./trial";
 import { type FlowForm, kindOf, type Step } from "./values";
 
 interface StepFormProps {
   form: FlowForm;
   index: number;
   step: Step;
+  /** The last try, whose fields are offered. */
+  trial?: Trial;
   onRemove(): void;
 }
 
 /** The settings of one step: its key, what it does, and when. */
-export function StepForm({ form, index, step, onRemove }: StepFormProps) {
+export function StepForm({ form, index, step, trial, onRemove }: StepFormProps) {
   const { t } = useTranslation("flows");
   const { steps, result } = form.values;
   const path = `steps.${index}`;
@@ -29,8 +32,10 @@ export function StepForm({ form, index, step, onRemove }: StepFormProps) {
   const loops = steps.filter((other) => other.action.forEach);
   const canFail = !step.action.condition && !step.action.forEach && !step.action.approval;
   const variables = [
-    ...candidates.filter((other) => !other.action.condition && !other.action.approval).map(outputOf),
-    ...(step.inside ? ["item", "index"] : []),
+    ...candidates
+      .filter((other) => !other.action.condition && !other.action.approval)
+      .flatMap((other) => variablesOf(other, trial)),
+    ...(step.inside ? ["item", ...(trialOf(step.inside, trial)?.fields ?? []), "index"] : []),
     "date",
     "yesterday",
     "prompt",

@@ -1,3 +1,4 @@
+import { parametersIn } from "@/features/parameters/useSamples";
 import { type Kind, kindOf, type Step } from "./values";
 
 const blank: { [K in Kind]-?: { key: string; action: NonNullable<Step["action"][K]> } } = {
@@ -49,6 +50,12 @@ function referencePattern(step: Step) {
 function textsIn(value: unknown): string[] {
   if (typeof value === "string") return [value];
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(textsIn) : [];
+}
+
+/** The names of the parameters that a flow reads. */
+export function parametersOf(steps: Step[], result: string): string[] {
+  const expressions = steps.flatMap(({ action }) => textsIn([action.condition, action.forEach]));
+  return parametersIn([...textsIn(steps), result], expressions);
 }
 
 /** The keys of the steps that this one names or refers to. */
