@@ -156,6 +156,7 @@ func (s *Service) fillAll(ctx context.Context, a *target.Attempt, row *ent.Dashb
 				panels[i].StepKey = entry.Key
 				panels[i].Language = target.Language(a.Schedule)
 				source := panels[i].Evidence(api.Or(spec.Query, ""))
+				source.Days = sqltmpl.Days(source.Query, vars)
 				source.Filters = sqltmpl.Filters(source.Query, vars)
 				a.Ledger.Saw(source)
 			}

@@ -34,6 +34,9 @@ func (t *tracer) findingOf(p *proof, st *statement, namings []*naming) *finding 
 		if len(lo.UniqBy(p.cells, func(c *cell) *table { return c.column.table })) == 1 {
 			place := placingOf(p.cells[0])
 			f.objection = lo.CoalesceOrEmpty(place.otherSubject(p.cells), place.otherParts(p.cells), f.objection, place.otherScope(p))
+		} else if len(p.cells) == 2 && (p.isChange() || st.change != 0) {
+			a, b := p.cells[0], p.cells[1]
+			f.objection = lo.CoalesceOrEmpty(otherPair(a, b, placingOf), f.objection, placingOf(a).otherBase(a, b))
 		}
 		if p.isAggregate() || st.change.has(rises|falls) && len(p.cells) == 2 {
 			f.objection = lo.CoalesceOrEmpty(f.objection, placingOf(p.cells[0]).otherMember(p.cells))
@@ -42,6 +45,7 @@ func (t *tracer) findingOf(p *proof, st *statement, namings []*naming) *finding 
 			f.objection = lo.CoalesceOrEmpty(f.objection, placingOf(part[0]).asPart().otherSubject(part))
 		}
 	}
+	f.objection = lo.CoalesceOrEmpty(f.objection, t.otherMatch(p, placingOf))
 	f.value, f.formula, f.cited = p.value, p.source, true
 	f.source = p.tables[0].source
 	return f

@@ -46,6 +46,8 @@ type column struct {
 	unit  unit
 	// when is the date in its name, as for a table with a column for each year.
 	when period
+	// about is the time that its query asked for in this column alone, or else the month in a name such as dec_revenue.
+	about period
 	// measures says that it has numbers which may be added and compared, and whole that none of them has a fraction.
 	measures, whole bool
 }
@@ -58,6 +60,7 @@ func newColumn(t *table, name string) *column {
 	if dates := datesIn(strings.ReplaceAll(name, "_", " "), time.Time{}); len(dates) > 0 && !dates[0].slashed && !c.isChange() {
 		c.when = dates[0].period
 	}
+	c.about = lo.CoalesceOrEmpty(t.source.periodOfColumn(name), c.monthInName())
 	return c
 }
 
@@ -146,6 +149,9 @@ func (c *column) isChange() bool {
 
 // precedes reports whether a column has the earlier values of another, as previous_revenue has of revenue.
 func (c *column) precedes(other *column) bool {
+	if bothKnown(c.about.to.year, other.about.from.year) && c.about.to.compare(other.about.from) < 0 {
+		return (c.unit == count) == (other.unit == count)
+	}
 	if c.when.tells(other.when) {
 		return c.when.to.compare(other.when.from) < 0
 	}

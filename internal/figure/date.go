@@ -63,11 +63,39 @@ func (p period) meets(other period) bool {
 	if areSingle && !bothKnown(p.from.day, other.from.day) && compareKnown(p.from.weekday, other.from.weekday) != 0 {
 		return false
 	}
+	switch {
+	case p.lacksYear() && bothKnown(other.from.year, other.to.year):
+		return p.meetsInSomeYear(other)
+	case other.lacksYear() && bothKnown(p.from.year, p.to.year):
+		return other.meetsInSomeYear(p)
+	case other.isOverNewYear() && !p.isOverNewYear():
+		return other.meets(p)
+	}
 	endsBefore, startsAfter := p.to.compare(other.from) < 0, p.from.compare(other.to) > 0
-	if overNewYear := p.from.compare(p.to) > 0; overNewYear {
-		return !endsBefore || !startsAfter
+	if p.isOverNewYear() {
+		return other.isOverNewYear() || !endsBefore || !startsAfter
 	}
 	return !endsBefore && !startsAfter
+}
+
+// lacksYear reports whether the period has months, but no year.
+func (p period) lacksYear() bool {
+	return p.from.year == 0 && p.to.year == 0 && bothKnown(p.from.month, p.to.month)
+}
+
+// isOverNewYear reports whether a period with no year ends in an earlier month than it begins.
+func (p period) isOverNewYear() bool { return p.from.compare(p.to) > 0 }
+
+// meetsInSomeYear tries a period that has no year in the years of another.
+func (p period) meetsInSomeYear(dated period) bool {
+	length := lo.Ternary(p.isOverNewYear(), 1, 0)
+	for year := dated.from.year - length; year <= dated.to.year; year++ {
+		p.from.year, p.to.year = year, year+length
+		if p.to.compare(dated.from) >= 0 && p.from.compare(dated.to) <= 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // through is the period between two dates. If only one has its year or its month, that goes for both.
@@ -78,6 +106,8 @@ func through(from, to date) period {
 		from.year, to.year = cmp.Or(from.year, to.year), cmp.Or(to.year, from.year)
 	} else if bothKnown(from.year, to.year) {
 		from, to = to, from
+	} else if from.month > to.month && from.year+to.year > 0 {
+		from.year, to.year = cmp.Or(from.year, to.year-1), cmp.Or(to.year, from.year+1)
 	}
 	return period{from, to}
 }

@@ -14,8 +14,8 @@ type Source struct {
 	Key, Name string
 	// Query is how it was asked for. Numbers that only repeat it are no evidence.
 	Query string
-	// Days has the values of the query's variables that are dates.
-	Days []string
+	// Days has the dates that the query compares with.
+	Days []Day
 	// Filters has the names that the query asked for.
 	Filters []Filter
 	// Text is JSON, CSV, Markdown or prose. Columns and Rows may stand in its place, with their numbers as Language writes them.

@@ -173,13 +173,13 @@ func (n *number) readPrefix(text string, limit int) {
 	sign := func() {
 		last, size := utf8.DecodeLastRuneInString(behind())
 		before, _ := utf8.DecodeLastRuneInString(text[:n.start-size])
-		if strings.ContainsRune(minus+"+▲▼", last) && !isWordy(before) && before != '%' {
+		if strings.ContainsRune(minus+"+▲▼↑↓", last) && !isWordy(before) && before != '%' {
 			n.start -= size
-			n.sign = lo.Ternary(last == '+' || last == '▲', 1, -1)
+			n.sign = lo.Ternary(last == '+' || last == '▲' || last == '↑', 1, -1)
 			n.bare = false
 		}
 	}
-	if arrow := strings.TrimSuffix(behind(), " "); hasSuffix(arrow, "▲", "▼") && len(arrow) < len(behind()) {
+	if arrow := strings.TrimSuffix(behind(), " "); hasSuffix(arrow, "▲", "▼", "↑", "↓") && len(arrow) < len(behind()) {
 		n.start--
 	}
 	sign()

@@ -65,6 +65,7 @@ func (p *placing) findingAt(c *cell) *finding {
 	f.hasOtherDate = beginsWithDate && c.column.when.isZero() && p.hasOtherDate(c)
 	f.objection = lo.CoalesceOrEmpty(
 		p.otherSubject(f.cells), p.otherColumn(c), p.otherWhole(c), p.otherSign(c), p.otherRank(c), p.otherWay(f.rise), p.otherCourse(c),
+		p.otherGroup(c), p.otherPeriodColumn(c), p.otherQuarter(f.cells),
 	)
 	return f
 }
@@ -74,19 +75,22 @@ func (p *placing) otherSubject(cells []*cell) i18n.Text {
 	if len(cells) == 0 || !lo.EveryBy(cells, p.hasOtherDate) && !lo.EveryBy(cells, p.hasOtherLabel) {
 		return ""
 	}
-	return i18n.Say("In the data, it belongs to %s.", nameOf(cells[0]))
+	return belongsTo(cells[0])
 }
 
 func (p *placing) hasOtherDate(c *cell) bool {
 	when := c.when()
 	// In a list of things, a date is only one more fact about each, such as the day of its last sale.
 	isThing := !c.row.when.isZero() && len(c.row.labels) > 0 && len(c.row.labels[0].rows) == 1 && c.row.labels[0].column == p.in.columns[0]
+	isAsked := when == c.column.table.when || when == c.column.about
 	// A date goes for later figures too only if they stand in a row with a date of its own.
 	isBound := slices.ContainsFunc(p.bindingDates, func(m mention) bool {
-		return m.period.tells(when) && (when != c.column.table.when && (!p.isWorkedOut || p.change != 0) || p.isNextTo(m))
+		return m.period.tells(when) && (!isAsked && (!p.isWorkedOut || p.change != 0) || p.isNextTo(m))
 	})
 	return isBound && !isThing && !slices.ContainsFunc(p.allowedDates, func(m mention) bool {
-		return m.period.covers(when) || m.period.covers(c.row.nextDoor)
+		// "As of January 1" may be said of the time before that day.
+		isJustAfter := isAsked && !p.isAllOf(m) && m.period.from.day > 0 && m.period.covers(when.dayAfter())
+		return isJustAfter || m.period.covers(when) || m.period.covers(c.row.nextDoor)
 	})
 }
 
@@ -117,7 +121,7 @@ func (p *placing) otherColumn(c *cell) i18n.Text {
 	if next.start != p.end+1 || isSaid || p.isBaseline() || p.change != 0 || p.percent || !slices.ContainsFunc(p.in.columns, isNext) {
 		return ""
 	}
-	return i18n.Say("In the data, it belongs to %s.", nameOf(c))
+	return belongsTo(c)
 }
 
 // otherWhole objects if a sentence that begins with "Total", and names no row, gives the value of one row among several.
@@ -130,7 +134,7 @@ func (p *placing) otherWhole(c *cell) i18n.Text {
 	if c.row.isTotal || len(c.row.labels) == 0 || len(cellsIn(p.in.rows, c.column)) < 2 {
 		return ""
 	}
-	return i18n.Say("In the data, it belongs to %s.", nameOf(c))
+	return belongsTo(c)
 }
 
 // gainName is that of a column whose numbers nobody writes with a minus for style, as some do with costs and refunds.
@@ -173,11 +177,11 @@ func (p *placing) otherMember(cells []*cell) i18n.Text {
 func (st *statement) isAllOf(m mention) bool {
 	first, last := st.wordsAt(m.span)
 	isEnd := slices.ContainsFunc(st.between(first-3, first), func(w word) bool {
-		return w.is("by", "to", "through", "until", "ending", "ended", "as", "starting", "bis", "zum", "stand", "ab", "seit")
+		return w.is("by", "to", "through", "until", "before", "including", "einschließlich", "ending", "ended", "as", "starting", "bis", "zum", "stand", "ab", "seit")
 	})
 	isOpen := hasSuffix(st.word(last).text, "까지", "부터") || st.word(last+1).is("기준", "현재")
 	isDay := m.period.from.day > 0 || m.period.from.weekday > 0
-	namesLonger := st.cues.has(week|year|latest) || isDay && st.cues.has(month)
+	namesLonger := st.cues.has(week|year|latest) || isDay && st.cues.has(month) || lengthForm.MatchString(st.text)
 	isRunning := st.said["far"] || st.said["bisher"] || st.said["누적"]
 	return !isEnd && !isOpen && !namesLonger && !isRunning
 }
@@ -190,5 +194,5 @@ func (p *placing) otherParts(cells []*cell) i18n.Text {
 	if !hasStranger || !isList || len(p.numbers) > 1 || p.cues.has(excludes) {
 		return ""
 	}
-	return i18n.Say("In the data, it belongs to %s.", nameOf(stranger))
+	return belongsTo(stranger)
 }

@@ -69,7 +69,7 @@ func TestATrueNumberUnderTheWrongNameIsMisplaced(t *testing.T) {
 }
 
 func TestARowIsKnownByItsCountryItsIDAndTheDayOfItsQuery(t *testing.T) {
-	customers := Source{Tabular: true, Query: "SELECT * FROM sales WHERE day = {{yesterday}}", Days: []string{"2026-12-30"},
+	customers := Source{Tabular: true, Query: "SELECT * FROM sales WHERE day = {{yesterday}}", Days: []Day{{Date: time.Date(2026, 12, 30, 0, 0, 0, 0, time.UTC), Operator: "="}},
 		Text: `{"columns":["customerid","country","spend"],"rows":[[17450,"EIRE",2783.45],[14646,"Netherlands",2537.41]]}`}
 	for answer, want := range map[string]string{
 		"Irland kam auf 2.783 £, 네덜란드는 £2,537.":                                "2.783 £ found, £2,537 found",

@@ -23,6 +23,8 @@ type proof struct {
 	// quotient is its outermost division of data by data, if any. counts says that it counts rows, and picks that it takes the least or the greatest.
 	quotient      *ast.BinaryNode
 	counts, picks bool
+	// sums says that it takes a sum or a mean.
+	sums bool
 	// isOverCut says that it sums up a result which was cut, and so proves nothing.
 	isOverCut bool
 }
@@ -56,9 +58,31 @@ func (p *proof) isAggregate() bool {
 	return len(p.cells) > 1 && p.quotient == nil && current == nil && !p.picks
 }
 
-// isOverLimit reports whether the citation counts all rows of a result that its query's LIMIT has ended, or gathers many of them.
+// isChange reports whether the citation is a change or a difference.
+func (p *proof) isChange() bool {
+	current, _, _ := sidesOf(p.tree)
+	return current != nil
+}
+
+// gathersAllOf reports whether the citation adds up or averages all rows of a table.
+func (p *proof) gathersAllOf(t *table) bool {
+	own := lo.Filter(p.cells, func(c *cell, _ int) bool { return c.column.table == t })
+	rows := lo.UniqBy(own, func(c *cell) *row { return c.row })
+	return len(rows) == len(t.rows) && (p.sums || p.isAggregate())
+}
+
+// passes reports whether the figure is a round bound, as in "over $300,000", which the citation's value lies above.
+func (p *proof) passes(st *statement) bool {
+	isBound := st.bound().has(passes) && st.isRound() && !st.cues.has(denies)
+	return isBound && len(p.cells) > 0 && !st.percent && p.cells[0].unit.allows(st.number) && p.value > st.size()
+}
+
+// isOverLimit reports whether the citation counts all rows of a result that its query's LIMIT has ended, or gathers them.
 // That is right only where the sentence speaks of the first or the last ones.
 func (p *proof) isOverLimit(st *statement) bool {
+	if slices.ContainsFunc(p.tables, func(t *table) bool { return st.takesRankingForAll(t) && p.gathersAllOf(t) }) {
+		return true
+	}
 	t := p.tables[0]
 	isOfSome := slices.ContainsFunc(st.words, func(w word) bool {
 		return w.cues.has(rank) || w.is("first", "latest", "recent", "newest", "bottom", "these", "listed", "ersten", "neuesten", "diese", "하위", "처음", "최근")
@@ -108,6 +132,7 @@ func (t *tracer) isSound(p *proof, node ast.Node, use string) bool {
 	case *ast.BuiltinNode:
 		arguments := lo.Ternary(isChoosing(n), n.Arguments[:1], n.Arguments)
 		p.counts = p.counts || n.Name == "len" || n.Name == "count"
+		p.sums = p.sums || n.Name == "sum" || n.Name == "mean"
 		p.picks = p.picks || n.Name == "min" || n.Name == "max"
 		inner := lo.Ternary(n.Name == "filter", use, n.Name)
 		if n.Name == "take" && isFew(lo.LastOrEmpty(n.Arguments), use) {

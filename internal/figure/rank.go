@@ -148,7 +148,7 @@ func (p *placing) otherRank(c *cell) i18n.Text {
 	for _, own := range cells {
 		for _, field := range fields {
 			if own.unit != identifier && slices.ContainsFunc(ways, func(way int) bool { return own.isEnd(field, way) }) {
-				return ""
+				return lo.Ternary(len(ways) == 1 && own == c, p.otherEnd(c, ways[0]), "")
 			}
 		}
 	}

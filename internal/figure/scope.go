@@ -18,16 +18,18 @@ func (p *placing) otherScope(cited *proof) i18n.Text {
 	case p.cues.has(excludes):
 		return ""
 	case cited.isAggregate() && p.change == 0:
-		return lo.CoalesceOrEmpty(p.otherPeriod(cells), p.otherList(cells), p.otherCount(cells))
+		return lo.CoalesceOrEmpty(p.otherPeriod(cells), p.otherList(cells), p.otherCount(cells), p.otherLength(cells), p.otherQuarter(cells))
 	case len(cells) != 2:
 		return ""
-	case p.change != 0:
+	case p.change != 0 || cited.isChange() && cells[0].column == cells[1].column:
 		return p.otherBase(cells[0], cells[1])
 	case cited.quotient != nil:
 		return p.otherRowInRate(cells[0], cells[1])
 	}
 	return ""
 }
+
+func belongsTo(c *cell) i18n.Text { return i18n.Say("In the data, it belongs to %s.", nameOf(c)) }
 
 func takesIn(c *cell) i18n.Text { return i18n.Say("It takes in %s too.", nameOf(c)) }
 
@@ -184,13 +186,7 @@ func (p *placing) otherBase(base, current *cell) i18n.Text {
 			return objection
 		}
 	}
-	if base.row.day == 0 || base.row == current.row {
-		return ""
-	}
-	const monday, weekend = 1, 2
-	gap := current.row.day - base.row.day
-	isOverWeekend := gap == 1+weekend && current.row.when.from.weekday == monday && !p.hasRowBetween(base, current)
-	if p.says(dayBefore) && gap != 1 && !isOverWeekend || p.says(weekBefore) && gap != 7 {
+	if p.hasOtherGap(base, current) {
 		return objection
 	}
 	return ""
@@ -223,7 +219,7 @@ func (st *statement) comparesWith(m mention) bool {
 
 var (
 	dayBefore  = regexp.MustCompile(`(?i)\b(?:day (?:before|earlier)|(?:previous|prior) day|day.o(?:ver|n).day|vortag|tag (?:zuvor|davor))|(?:전일|전날) ?(?:대비|보다)`)
-	weekBefore = regexp.MustCompile(`(?i)\b(?:(?:the|a) week (?:before|earlier)|(?:previous|prior) week|week.o(?:ver|n).week|vorwoche)|전주 ?(?:대비|보다|동요일|같은)`)
+	weekBefore = regexp.MustCompile(`(?i)\b(?:(?:the|a) week (?:before|earlier)|a week ago|eine woche (?:zuvor|früher)|(?:previous|prior) week|week.o(?:ver|n).week|vorwoche)|일주일 전|전주 ?(?:대비|보다|동요일|같은)`)
 )
 
 // says reports whether a phrase belongs to the figure. A Korean one stands before it, and another after it or at the sentence's start.

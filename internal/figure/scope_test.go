@@ -3,6 +3,7 @@ package figure
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 )
@@ -28,7 +29,7 @@ func TestYesterdayIsNotTheLastDayOfLateData(t *testing.T) {
 		"Yesterday revenue was $375.30{= q1[0].revenue}.", "Gestern lag der Umsatz bei 375,30 €.", "Der gestrige Umsatz war 375,30 €.",
 		"어제 매출은 375.3달러입니다.", "Today revenue was $375.30.", "Yesterday revenue rose 39.7%{= (q1[0].revenue / q1[1].revenue - 1) * 100}.",
 	}, []string{"Vorgestern lag der Umsatz bei 375,30 €.", "Yesterday has no data yet; on December 29 revenue was $375.30.", "The day before yesterday, revenue was $375.30."})
-	asked := Source{Tabular: true, Query: "SELECT sum(amount) revenue FROM sales WHERE day = {{days_ago.2}}", Days: []string{"2026-12-29"}, Text: `[{"revenue":375.3}]`}
+	asked := Source{Tabular: true, Query: "SELECT sum(amount) revenue FROM sales WHERE day = {{days_ago.2}}", Days: []Day{{Date: time.Date(2026, 12, 29, 0, 0, 0, 0, time.UTC), Operator: "="}}, Text: `[{"revenue":375.3}]`}
 	checkMarks(t, asked, []string{"Yesterday revenue was $375.30{= q1[0].revenue}."}, nil)
 	checkMarks(t, days, nil, []string{"Today revenue is $294.25."})
 }

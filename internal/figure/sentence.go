@@ -22,6 +22,9 @@ type sentence struct {
 	// datesBefore and cuesBefore are those of the sentence before.
 	datesBefore []mention
 	cuesBefore  cue
+	today       time.Time
+	// mayBeFiscal says that its quarters need not be those of the calendar.
+	mayBeFiscal bool
 }
 
 // clause is a part of a sentence, from a comma or a word such as "and" or "than" to the next.
@@ -33,7 +36,7 @@ type clause struct {
 }
 
 func newSentence(c claim, today time.Time) *sentence {
-	s := &sentence{claim: c, datesBefore: datesIn(c.before, today), cuesBefore: cuesIn(c.before)}
+	s := &sentence{claim: c, today: today, datesBefore: datesIn(c.before, today), cuesBefore: cuesIn(c.before)}
 	// A figure is no part of a date, as in "im Januar 29 Kunden".
 	blanked := []byte(c.text)
 	for _, n := range c.numbers {

@@ -87,7 +87,7 @@ func (r *row) name() string {
 
 // when is the time that the cell is about: by its row, its column, or else its query.
 func (c *cell) when() period {
-	return lo.CoalesceOrEmpty(c.row.when, c.column.when, c.column.table.when)
+	return lo.CoalesceOrEmpty(c.row.when, c.column.when, c.column.about, c.column.table.when)
 }
 
 // newTable reads the texts of a grid.

@@ -152,8 +152,8 @@ func totalsOf(t *table) []subject {
 }
 
 var smallNumbers = map[string]int{
-	"two": 2, "three": 3, "four": 4, "five": 5, "ten": 10,
-	"zwei": 2, "beiden": 2, "drei": 3, "vier": 4, "fünf": 5, "zehn": 10,
+	"two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "ten": 10, "twelve": 12, "fourteen": 14, "thirty": 30,
+	"zwei": 2, "beiden": 2, "drei": 3, "vier": 4, "fünf": 5, "sechs": 6, "sieben": 7, "zehn": 10, "zwölf": 12, "vierzehn": 14,
 }
 
 // together returns the rows that a sentence takes as one: all that it names, or the first few, as in "the top three".
@@ -188,6 +188,8 @@ func (st *statement) termsOf(s subject, c *column, isNamed bool) []term {
 	case len(s.rows) == 1:
 		t.value = cells[0].value
 		return append([]term{t}, st.earlierThan(t)...)
+	case len(s.rows) == len(c.table.rows) && st.takesRankingForAll(c.table):
+		return nil
 	case c.table.source.Cut || s.name == "" && c.table.byHand && len(totalsOf(c.table)) > 0 && !st.hints().has(averages):
 		return nil
 	}

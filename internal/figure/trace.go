@@ -42,6 +42,8 @@ type tracer struct {
 	// cited has the tables that citations can name.
 	cited map[string]*table
 	today time.Time
+	// isFiscal says that the task speaks of a fiscal year.
+	isFiscal bool
 	// given are the numbers of the task, and asked those of the queries.
 	given, asked map[float64]bool
 	// targets are the first large numbers of the task.
@@ -80,6 +82,7 @@ func (e *evidence) named(results []*Source) map[string]*table {
 }
 
 func (t *tracer) readTask(told string) {
+	t.isFiscal = fiscal.MatchString(told)
 	t.given = map[float64]bool{}
 	for _, n := range figuresIn(told) {
 		t.given[n.size()] = true
@@ -192,6 +195,11 @@ func (t *tracer) claim(c claim) []*Figure {
 			second.finding.objection = otherStep(first, second)
 		}
 	}
+	for i, o := range outcomes {
+		if o.isSettled() {
+			o.finding.objection = otherEarlier(outcomes[:i], o, namings)
+		}
+	}
 	markDateOnce(outcomes)
 	return lo.FilterMap(outcomes, func(o outcome, _ int) (*Figure, bool) {
 		return describe(o), o.isSettled() || !o.isSmall() || proofs[o.span] != nil
@@ -212,6 +220,7 @@ func (t *tracer) read(c claim) (namings []*naming, s *sentence) {
 		return nil, nil
 	}
 	s = newSentence(c, t.today)
+	s.mayBeFiscal = t.isFiscal || fiscal.MatchString(c.heading+c.text)
 	for i, m := range s.dates {
 		s.dates[i].isLoose = t.isLoose(s, m)
 	}
@@ -276,7 +285,7 @@ func (t *tracer) isClaim(st *statement, namings []*naming) bool {
 // find traces a figure by its citation, which may be nil, or to a cell.
 func (t *tracer) find(st *statement, p *proof, namings []*naming) outcome {
 	o := outcome{statement: st}
-	if p != nil && p.gives(st.number) {
+	if p != nil && (p.gives(st.number) || p.passes(st)) {
 		if p.isOverCut || p.isOverLimit(st) {
 			// A cell with the same digits would be chance.
 			o.refuted, o.isOverCut = p, true

@@ -3,7 +3,6 @@ package tmpl
 import (
 	"regexp"
 	"strings"
-	"time"
 )
 
 // A model may write variables too, in a query or in a chart's title. Whatever it has read can steer it,
@@ -12,17 +11,6 @@ import (
 // ForModel returns the variables that a model's text is filled from.
 func (v *Vars) ForModel() *Vars {
 	return &Vars{ScheduledAt: v.ScheduledAt, Location: v.Location, Params: v.Params, Event: v.Event}
-}
-
-// DaysIn returns the dates that a template's variables stand for.
-func (v *Vars) DaysIn(template string) (days []string) {
-	for _, name := range Names(template) {
-		text := v.ForModel().Lookup(name).Text
-		if _, err := time.Parse(time.DateOnly, text); err == nil {
-			days = append(days, text)
-		}
-	}
-	return days
 }
 
 // OpenToModel reports whether a model may name a variable: it is a time of the tick, or a parameter or a field of the event that the run has.

@@ -28,8 +28,10 @@ const (
 	inner = `(` + piece + `*?(?:\n` + piece + `+?){0,8}?\n?)`
 	// blanks may stand between the brace and the equals sign.
 	blanks = `[ \t]*(?:\r?\n[ \t]*)?`
+	// wordOperator is an operator that is a word, with the start of what it takes. That tells it from the same word in prose.
+	wordOperator = ` (?:not )?in ?\[(?:'[^'\n]*')?| (?:and|or)(?: not)? #?\.\pL| (?:contains|startsWith|endsWith|matches) (?:"[^"\n]*"|'[^'\n]*')`
 	// unclosed is a citation that lacks its last brace. It ends at a blank that no operator stands beside.
-	unclosed = `\{= ?((?:"[^"\n]*"| ?[<>=!]+ ?['‘“][^'’”\n]*['’”]|[\pL\d_\[\]()]|\.[\pL\d]|, | ?[-+*/<>=!&|]+ ?)+)`
+	unclosed = `\{= ?((?:"[^"\n]*(?:"|$)|` + wordOperator + `|\[-?\d*:-?\d*\]|[\[,] ?'[^'\n]*'|,?#?\.\pL| ?[<>=!]+ ?['‘“][^'’”\n]*['’”]|[\pL\d_\[\]()]|\.[\pL\d]|, | ?[-+*/<>=!&|]+ ?)+)`
 	// unsigned is a citation that lacks its equals sign. It is known by the name of a result, with only arithmetic before that.
 	unsigned = `(q\d[^{}\n]*|(?:[a-zA-Z]*\(|[\d .*/+-])*[qQ]\d+(?:_\d+)?[\[.,)][^{}\n]*)`
 	// otherBrackets are those that models write in place of braces.
@@ -38,15 +40,13 @@ const (
 )
 
 var (
-	// form also takes the blanks before a citation, and the doubled braces, backticks or backslashes that models put around it.
-	form = regexp.MustCompile(`[ \t]*(?:\x60\{` + blanks + `=` + inner + `\}\x60|\{\{` + blanks + `=` + inner + `\}\}|` +
+	// form also takes the blanks before a citation, and the parentheses, doubled braces, backticks or backslashes that models put around it.
+	form = regexp.MustCompile(`[ \t]*(?:\(\{` + blanks + `=` + inner + `\}\)|\x60\{` + blanks + `=` + inner + `\}\x60|\{\{` + blanks + `=` + inner + `\}\}|` +
 		otherBrackets + `|\\?\{` + blanks + `=` + inner + `\\?\}|\{\{` + unsigned + `\}\}|\{` + unsigned + `\}|` + unclosed + `)`)
 	// content tells a citation from other text in such braces, such as a spreadsheet's {=SUM(A1:A9)} or Pandoc's {=html}.
-	content = regexp.MustCompile(`\bq\d|\bQ\d+\[|^ .*\d|^[\d\s.,+*/()-]*\d[\d\s.,+*/()-]*$|^ [a-z_.]+ ?$|\b[a-z]+\(|^\s*[a-z_]+[.\[]`)
+	content = regexp.MustCompile(`\bq\d|\bQ\d+\[|^ +\S|^\pL+ \pL|^[\d\s.,+*/()-]*\d[\d\s.,+*/()-]*$|\b[a-z]+\(|^\s*[a-z_]+[.\[]`)
 	// justFigure is the end of a text that has a number and no more than its sign.
 	justFigure = regexp.MustCompile(`\d ?[%\p{Sc}]?$`)
-	// endsInFigure is the end of a text that has a number for a citation to belong to.
-	endsInFigure = regexp.MustCompile(`\d(?:[^.!?\n]|\. ?[^\p{Lu}\s]){0,24}\.?$`)
 )
 
 // Split returns a text without its citations, and those.
@@ -72,7 +72,7 @@ func split(text string, leavesGaps bool) (string, []Citation) {
 		}
 		plain.WriteString(before)
 		isApart := text[at[0]] == ' ' || before == "" && done == 0 || strings.TrimRight(before, "$€£₩(|\n") != before
-		isGap := leavesGaps && isApart && !endsInFigure.MatchString(before[max(0, len(before)-80):]) && (before != "" || done == 0)
+		isGap := leavesGaps && isApart && !hasSubject(before, expression) && (before != "" || done == 0)
 		if isGap || leavesGaps && marks != "" {
 			isGap = true
 			plain.WriteString(text[at[0]:at[0]+strings.IndexFunc(text[at[0]:], func(r rune) bool { return r != ' ' })] + Gap)
@@ -138,6 +138,6 @@ func Hide(show func(piece string)) func(piece string) {
 }
 
 // open matches the end of a text from where a citation may have begun. That is an empty end for most texts.
-var open = regexp.MustCompile(`[ \t]*[\x60\\]?(?:\{\{?[ \t\r]*\n?[ \t]*(?:[=＝(a-zA-Z\d]` + openPiece + `*(?:\n` + openPiece + `+){0,8}\n?\}?\}?\x60?)?|[\[(](?:=[^\n]*)?|｛[^｝\n]*)?$`)
+var open = regexp.MustCompile(`[ \t]*[\x60\\(]?(?:\{\{?[ \t\r]*\n?[ \t]*(?:[=＝(a-zA-Z\d]` + openPiece + `*(?:\n` + openPiece + `+){0,8}\n?\}?\}?\x60?)?|[\[(](?:=[^\n]*)?|｛[^｝\n]*)?$`)
 
 const openPiece = `(?:[^{}\n]|\{[^{}]*\}?)`

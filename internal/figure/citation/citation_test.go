@@ -8,6 +8,11 @@ import (
 )
 
 var texts = map[string]string{
+	`It is 5{= sum(filter(q1, .region in ["West", "North"]), .orders)) orders.`:                    "It is 5 orders.",
+	`It is 5{= sum(filter(q1[2:], .a in ['x', 'y'] and .b > 1),.n) in all.`:                        "It is 5 in all.",
+	"It costs $5{= from the prompt}, or 6 ({= q1[0].n}) (net).":                                    "It costs $5, or 6 (net).",
+	"West took 1261 orders across the online and retail channels {= q1[0].orders}.":                "West took 1261 orders across the online and retail channels.",
+	"We have four regions {= len(q1)}, led by West {= q1[0].region}.":                              "We have four regions, led by West.",
 	"It is 5{= find(q1, .store == 'South').revenue and it's so.":                                   "It is 5 and it's so.",
 	"It is 5{sum(q1, .orders)}, 6{ q1[0].a }, 7{{ q1[0].a }} or 8{(1 - q1[0].a / q1[1].a) * 100}.": "It is 5, 6, 7 or 8.",
 	"It is 5 [= q1[0].a], 6[= sum(q1, .a)] or 7(= q1[0].a) (= a lot) [1].":                         "It is 5, 6 or 7 (= a lot) [1].",
@@ -35,6 +40,8 @@ func TestCitationsAreTakenOutAndNothingElse(t *testing.T) {
 	plain, citations := Split("From 5{= q1[0].n} to 7 {= q1[1].n }.")
 	assert.Equal(t, "From 5 to 7.", plain)
 	assert.Equal(t, []Citation{{6, "q1[0].n", false}, {11, "q1[1].n", false}}, citations)
+	assert.Equal(t, "The best was ….", Strip("The best was {= q1[0].region}."))
+	assert.Equal(t, "In its 12 stores, the revenue of the whole region was ….", Strip("In its 12 stores, the revenue of the whole region was {= q1[0].n}."))
 	assert.Equal(t, "North sold …, South $….", Strip("North sold {= q1[0].n}, South ${= q1[1].n}."))
 }
 

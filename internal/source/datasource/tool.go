@@ -81,7 +81,7 @@ var readsTable = regexp.MustCompile(`(?i)\bfrom\b`)
 // Evidence is a query's answer, given as JSON with rows. One that reads no table only repeats its writer.
 func Evidence(key, name, query, answer string, vars *tmpl.Vars) figure.Source {
 	source := figure.Source{Key: key, Name: name, Query: query, Tabular: true, Empty: !gjson.Get(answer, "rows.0").Exists()}
-	source.Days = vars.DaysIn(query)
+	source.Days = sqltmpl.Days(query, vars)
 	source.Filters = sqltmpl.Filters(query, vars)
 	source.Blank = blankAnswer(answer)
 	if readsTable.MatchString(query) {
