@@ -26,7 +26,8 @@ func (st *statement) derive(namings []*naming, stated []term) *finding {
 	}
 	if d.best != nil && d.best.isSum {
 		in, _ := lo.Find(namings, func(n *naming) bool { return n.table == d.best.cells[0].column.table })
-		d.best.objection = st.placing(in).otherMember(d.best.cells)
+		cells := d.best.cells
+		d.best.objection = lo.CoalesceOrEmpty(st.placing(in).otherLength(cells), st.placing(in).otherQuarter(cells), st.placing(in).otherMember(cells))
 	}
 	for _, a := range terms {
 		for _, b := range terms {

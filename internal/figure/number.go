@@ -187,6 +187,10 @@ func (n *number) readPrefix(text string, limit int) {
 		n.start -= len(unit)
 		n.money = true
 		n.bare = false
+		// $400,103K is English throughout, so its comma is no decimal mark.
+		if strings.Contains(unit, "$") && hasSuffix(text[:n.end], "K", "M", "B") {
+			n.readings = n.readings[:1]
+		}
 		sign()
 	}
 }

@@ -182,8 +182,9 @@ func (st *statement) isAllOf(m mention) bool {
 	isOpen := hasSuffix(st.word(last).text, "까지", "부터") || st.word(last+1).is("기준", "현재")
 	isDay := m.period.from.day > 0 || m.period.from.weekday > 0
 	namesLonger := st.cues.has(week|year|latest) || isDay && st.cues.has(month) || lengthForm.MatchString(st.text)
+	namesQuarter := slices.ContainsFunc(st.words, func(w word) bool { return w.is("quarter", "quartal") })
 	isRunning := st.said["far"] || st.said["bisher"] || st.said["누적"]
-	return !isEnd && !isOpen && !namesLonger && !isRunning
+	return !isEnd && !isOpen && !namesLonger && !namesQuarter && !isRunning
 }
 
 // otherParts objects if a sentence names as many rows as its one figure adds up, but not the same.

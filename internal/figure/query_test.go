@@ -15,9 +15,11 @@ import (
 	"belfry/internal/tmpl"
 )
 
+var runDate = time.Date(2027, 1, 2, 9, 0, 0, 0, time.UTC)
+
 // result is the answer to a query, with its rows as CSV.
 func result(query string, lines ...string) figure.Source {
-	vars := &tmpl.Vars{}
+	vars := &tmpl.Vars{ScheduledAt: runDate}
 	grid := lo.Map(lines, func(line string, _ int) []string { return strings.Split(line, ",") })
 	text := lo.Must(json.Marshal(map[string]any{"columns": grid[0], "rows": grid[1:]}))
 	return figure.Source{
@@ -30,7 +32,7 @@ func judge(t *testing.T, sources []figure.Source, answers ...string) {
 	t.Helper()
 	for _, answer := range answers {
 		l := &figure.Ledger{}
-		l.Dated(time.Date(2027, 1, 2, 9, 0, 0, 0, time.UTC))
+		l.Dated(runDate)
 		for _, s := range sources {
 			l.Saw(s)
 		}
@@ -48,6 +50,7 @@ func TestAPeriodHasTheEndsThatItsOperatorsGive(t *testing.T) {
 	}
 	for _, december := range []string{
 		"day>='2026-12-01' AND day<'2027-01-01'", "day > '2026-11-30' AND day <= '2026-12-31'", "day BETWEEN '2026-12-01' AND DATE '2026-12-31'",
+		"day >= {{months_ago.1}} AND day < {{months_ago.0}}",
 		"'2026-12-01' <= day AND '2027-01-01' > day", "at >= date('2026-12-01') AND at < CAST('2027-01-01 00:00:00' AS TIMESTAMP)",
 	} {
 		judge(t, where(december), "December revenue was "+sum, "Der Umsatz im Dezember lag bei "+sum, "12월 매출은 "+sum, "As of January 1, revenue was "+sum,
@@ -58,6 +61,7 @@ func TestAPeriodHasTheEndsThatItsOperatorsGive(t *testing.T) {
 	judge(t, where("at>='2026-12-31' AND at<'2027-01-01 12:00'"), "On January 1, revenue was "+sum)
 	judge(t, where("day>='2026-12-28' AND day<'2027-01-02'"), "From December 28 to January 1, revenue was "+sum,
 		"From December 28 to January 1, 2027, revenue was "+sum, "In late December, revenue was "+sum, "wrong: November revenue was "+sum)
+	judge(t, where("day <> '2026-12-25' AND day NOT IN ('2026-12-24', '2026-12-26')"), "January revenue was "+sum)
 	judge(t, where("day>='2026-12-01'"), "January revenue was "+sum)
 }
 
@@ -107,10 +111,13 @@ func TestATimeWithoutADateIsComparedWithTheRows(t *testing.T) {
 	}
 	judge(t, []figure.Source{days}, "Yesterday's revenue was $185{= q1[7].revenue}, against $110{= q1[0].revenue} a week earlier.",
 		"wrong: Yesterday's revenue was $185{= q1[7].revenue}, against $120{= q1[1].revenue} a week earlier.",
+		"Yesterday's revenue was $185{= q1[7].revenue}; the week before, Saturday had $120{= q1[1].revenue}.",
+		"The 7-day retention averaged 145.63{= mean(map(q1, .revenue))}.", "wrong: Total revenue of the last 7 days was $1,165.",
 		"wrong: The 7-day average is $145.63{= mean(map(q1, .revenue))}.")
 	months := result("SELECT * FROM months", "month,revenue", "2026-10,410", "2026-11,440", "2026-12,388")
 	const all, fall = "$1,238{= sum(q1, .revenue)}", "11.8%{= (q1[2].revenue/q1[1].revenue-1)*100}"
 	judge(t, []figure.Source{months}, "Q4 revenue was "+all, "Fiscal Q3 revenue was "+all, "wrong: Q3 revenue was "+all, "wrong: 3분기 매출은 "+all,
+		"Heading into Q1, revenue was "+all, "December closed the quarter, which totalled "+all,
 		"Including December, quarter-to-date revenue stands at "+all, "December revenue changed "+fall+" month over month.",
 		"wrong: December revenue changed "+fall+" year over year.", "Revenue: ↓ "+fall, "wrong: Revenue: ↑ "+fall,
 		"December revenue was over $300{= q1[2].revenue}.", "wrong: December revenue was over $500{= q1[2].revenue}.")
@@ -122,4 +129,9 @@ func TestOneCellOfABreakdownIsNoTotal(t *testing.T) {
 	judge(t, []figure.Source{both}, "Total Desk revenue in West was $925{= q1[0].revenue}.", "Desks in West made "+first, "West's best product made "+first,
 		`Total revenue in West was $1,135{= sum(filter(q1, .region == "West"), .revenue)}.`, "wrong: West made "+first,
 		"wrong: Total revenue in West was $925{= q1[0].revenue}.", "wrong: Desk revenue across all regions was $925.")
+}
+
+func TestACommaBeforeAnEnglishScaleGroupsDigits(t *testing.T) {
+	judge(t, []figure.Source{result("SELECT * FROM v", "revenue", "400103")},
+		"Revenue was $400.1K{= q1[0].revenue}.", "Der Umsatz war 400,103 Tsd. €.", "wrong: Revenue was $400,103K{= q1[0].revenue}.")
 }

@@ -47,6 +47,9 @@ func (p *placing) otherLength(cells []*cell) i18n.Text {
 	if len(said) != 1 || !p.isOf(said[0]) || slices.ContainsFunc(cells, func(c *cell) bool { return c.row.day == 0 }) {
 		return ""
 	}
+	if p.isNameOfMeasure(said[0]) {
+		return ""
+	}
 	parts := lo.Compact(lengthForm.FindStringSubmatch(strings.ToLower(p.text))[1:])
 	length, _ := strconv.Atoi(parts[0])
 	length = cmp.Or(length, smallNumbers[parts[0]])
@@ -73,6 +76,14 @@ func (p *placing) otherLength(cells []*cell) i18n.Text {
 	return ""
 }
 
+// isNameOfMeasure reports whether a length of time is a part of a name, as in "7-day retention", and not the time that is summed.
+func (s *sentence) isNameOfMeasure(m mention) bool {
+	_, last := s.wordsAt(m.span)
+	next := s.word(last + 1)
+	isSummed := next.cues.has(sums|averages) || welcome.MatchString(next.text) || next.is("period", "window", "moving", "rolling")
+	return strings.Contains(s.text[m.start:m.end], "-") && !isSummed
+}
+
 // monthNumber counts the months from the year 0.
 func (d date) monthNumber() int { return 12*d.year + d.month }
 
@@ -88,6 +99,11 @@ var (
 func (p *placing) otherQuarter(cells []*cell) i18n.Text {
 	said := p.phrases(quarterForm)
 	if len(said) != 1 || !p.isOf(said[0]) || p.mayBeFiscal || len(p.dates) > 0 && p.dates[0].period.from.month > 0 {
+		return ""
+	}
+	first, _ := p.wordsAt(said[0].span)
+	looksAhead := p.word(first-1).is("into", "toward", "towards", "entering", "ins") || p.cues.has(goal|advises)
+	if looksAhead {
 		return ""
 	}
 	name := lo.Compact(quarterForm.FindStringSubmatch(p.text)[1:])[0]
@@ -145,6 +161,13 @@ func otherEarlier(before []outcome, o outcome, namings []*naming) i18n.Text {
 		return ""
 	}
 	base := o.finding.cells[0]
+	// A date is surer than such a phrase.
+	isItsDate := func(m mention) bool {
+		return o.isNextTo(m) && m.period.covers(base.when()) && !m.period.covers(base.when().dayAfter())
+	}
+	if slices.ContainsFunc(o.dates, isItsDate) {
+		return ""
+	}
 	var later []*cell
 	for _, other := range before {
 		if other.isSettled() && len(other.finding.cells) == 1 && other.finding.cells[0].column == base.column {

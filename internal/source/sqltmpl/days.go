@@ -22,7 +22,7 @@ func Days(query string, vars *tmpl.Vars) (days []figure.Day) {
 	columns := r.conditionalColumns()
 	for at := range r.statement {
 		match := dayAndTime.FindStringSubmatch(r.valueOf([]int{at}, false))
-		if match == nil {
+		if match == nil || r.isLeftOut(at) {
 			continue
 		}
 		date, err := time.Parse(time.DateOnly, match[1])
@@ -41,6 +41,16 @@ func Days(query string, vars *tmpl.Vars) (days []figure.Day) {
 	return days
 }
 
+// isLeftOut reports whether a query asks for all but the value at a place.
+func (s statement) isLeftOut(value int) bool {
+	before := s.beforeValue(value)
+	for s.is(before, ",") {
+		before = s.beforeValue(before - 1)
+	}
+	pair := s.word(before-1) + s.word(before)
+	return slices.Contains([]string{"!=", "<>", "NOTIN", "NOTBETWEEN"}, pair)
+}
+
 // turned has the operator that says the same when the two sides change places.
 var turned = map[string]string{"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
@@ -54,7 +64,7 @@ func (s statement) comparisonAt(value int) (operator, field string) {
 		return "<=", ""
 	case s.is(before, "=") && s.is(before-1, "<", ">"):
 		return s.word(before-1) + "=", s.fieldEndingAt(before - 2)
-	case s.is(before, "<", ">") && !s.is(before-1, "<"):
+	case s.is(before, "<", ">"):
 		return s.word(before), s.fieldEndingAt(before - 1)
 	case s.is(before, "="):
 		return "=", s.fieldEndingAt(before - 1)
