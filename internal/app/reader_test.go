@@ -181,5 +181,9 @@ func TestRevokingAlsoClosesTheLinksToFilesAndCharts(t *testing.T) {
 			}
 			s.Do(`mutation($id: ID!) { revokeReaderLink(runId: $id) { id } }`, obj{"id": runID})
 		}
+
+		s.Do(`mutation($id: ID!) { resendDelivery(id: $id) { id } }`, obj{"id": runField(s.Client, runID, "deliveries { id }").Get("deliveries.0.id").Str})
+		awaitDeliveries(s.Client, runID)
+		assert.Contains(t, string(slack.Accepted()[1].JSON), "/runs/"+runID, "a message that is sent again links to the app")
 	})
 }

@@ -31,7 +31,7 @@ func (t *dataset) chosen(column int) (table.Column, bool) {
 
 // name is a column's name for people.
 func (t *dataset) name(column int) string {
-	if t.columns[column] == "n" {
+	if t.columns[column] == "n" && t.numeric(column) {
 		return i18n.Say("Count").In(t.locale.Language)
 	}
 	own, _ := t.chosen(column)

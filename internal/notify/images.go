@@ -36,7 +36,7 @@ func (s *Service) signImage(attachmentID string, expires time.Time) string {
 	return s.Config.PublicURL + "/images/" + signed + "/" + s.Box.Sign(imagePurpose, signed) + "/chart.png"
 }
 
-// ServeImage serves a chart to anyone who holds a link that has not expired, unless its run has become private or its links were revoked.
+// ServeImage serves a chart to anyone who holds a link that has not expired, while its run's page is open.
 func (s *Service) ServeImage(w http.ResponseWriter, r *http.Request) {
 	id := r.PathValue("id")
 	expires := r.PathValue("expires")

@@ -15,6 +15,7 @@ import (
 	"belfry/ent"
 	entchannel "belfry/ent/channel"
 	"belfry/internal/access"
+	"belfry/internal/apperr"
 	"belfry/internal/channel"
 	"belfry/internal/document"
 	"belfry/internal/i18n"
@@ -158,6 +159,10 @@ func (s *Service) composeFor(ctx context.Context, d *parcel) (*channel.Message, 
 	r := d.report.Run
 	// The same tick gives the same id, also after a restore.
 	m.ID = fmt.Sprintf("msg_%.13x", sha256.Sum256([]byte(target.Key(r)+string(r.Status)+d.NotificationID)))
+	// A message that is sent again may find its page closed, and then links to the app.
+	if d.Resends > 0 && apperr.As(report.CheckLinks(ctx, s.DB.Read, r)) != nil {
+		return m, nil
+	}
 	page, err := s.pageOf(ctx, d.report, w, m)
 	m.Link = cmp.Or(page, m.Link)
 	return m, err

@@ -157,10 +157,11 @@ func (s *Service) validLink(runID, key, expires, signature string, now time.Time
 	return err == nil && now.Unix() <= until && s.Box.Verify(linkPurpose, runID+"/"+expires+"/"+key, signature)
 }
 
-// CheckLinks refuses a link that needs no sign-in, if its run has become private or its links were revoked.
+// CheckLinks refuses a link that needs no sign-in, if its run has become private, or if the link to its page was revoked or has expired.
 func CheckLinks(ctx context.Context, c *ent.Client, r *ent.Run) error {
-	isRevoked, err := c.DashboardLink.Query().Where(dashboardlink.RunID(r.ID), dashboardlink.RevokedAtNotNil()).Exist(access.System(ctx))
-	if err == nil && (isRevoked || r.Private) {
+	closed := dashboardlink.Or(dashboardlink.RevokedAtNotNil(), dashboardlink.ExpiresAtLT(time.Now()))
+	isClosed, err := c.DashboardLink.Query().Where(dashboardlink.RunID(r.ID), closed).Exist(access.System(ctx))
+	if err == nil && (isClosed || r.Private) {
 		return apperr.NotFound("file")
 	}
 	return err

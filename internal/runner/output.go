@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"slices"
@@ -74,10 +75,21 @@ type stream struct {
 	limit  int
 	kept   int
 	cut    bool
+	// end has the last bytes of standard error that came after the cut, since those tell why a script failed.
+	end []byte
 }
+
+const (
+	// maxEnd is the part of standard error's limit that is kept for its end.
+	maxEnd  = 16 << 10
+	gapMark = "\n[…]\n"
+)
 
 func newStream(to *transcript, stderr bool, limit int, secrets []string) *stream {
 	s := &stream{masker: secret.NewMasker(secrets...).Writing(wire.Mask).Stream(), to: to, stderr: stderr, limit: limit}
+	if stderr {
+		s.limit -= maxEnd + len(gapMark)
+	}
 	// Map hands invalid bytes over as RuneError. NUL joins them because PostgreSQL cannot store it.
 	s.text = transform.NewWriter(writerFunc(s.keep), runes.Map(func(r rune) rune {
 		if r == 0 {
@@ -90,34 +102,42 @@ func newStream(to *transcript, stderr bool, limit int, secrets []string) *stream
 
 // Write goes on taking bytes past the limit, so that the script is never blocked.
 func (s *stream) Write(p []byte) (int, error) {
-	if !s.cut {
+	if !s.cut || s.stderr {
 		_, _ = s.text.Write(s.masker.Feed(p)) // keep does not fail
 	}
 	return len(p), nil
 }
 
 func (s *stream) keep(text []byte) {
-	if s.cut {
-		return
+	if !s.cut {
+		head := wholeRunes(text, s.limit-s.kept)
+		s.to.add(s.stderr, head)
+		s.kept += len(head)
+		s.cut = len(head) < len(text)
+		text = text[len(head):]
 	}
-	head := wholeRunes(text, s.limit-s.kept)
-	s.to.add(s.stderr, head)
-	s.kept += len(head)
-	s.cut = len(head) < len(text)
+	if s.stderr {
+		s.end = append(s.end, text...)
+		s.end = s.end[max(0, len(s.end)-maxEnd-1):]
+	}
 }
 
 // close writes what was held back, and returns a note if the stream was cut.
 func (s *stream) close() []string {
 	_, _ = s.text.Write(s.masker.Flush())
 	_ = s.text.Close()
-	if !s.cut {
+	switch {
+	case !s.cut:
+		return nil
+	case !s.stderr:
+		return []string{fmt.Sprintf("Standard output was cut at its limit of %d MiB.", s.limit>>20)}
+	case len(s.end) <= maxEnd:
+		s.to.add(true, s.end) // it has fitted after all
 		return nil
 	}
-	name := "Standard output"
-	if s.stderr {
-		name = "Standard error"
-	}
-	return []string{fmt.Sprintf("%s was cut at its limit of %d MiB.", name, s.limit>>20)}
+	_, wholeLines, _ := bytes.Cut(s.end, []byte("\n"))
+	s.to.add(true, append([]byte(gapMark), wholeLines...))
+	return []string{fmt.Sprintf("Standard error was cut in its middle, to its limit of %d MiB.", wire.MaxStderr>>20)}
 }
 
 type writerFunc func([]byte)

@@ -55,3 +55,22 @@ func TestStreamIsCutAtItsLimit(t *testing.T) {
 		require.Equal(t, c.cut, len(notes) == 1, c.name)
 	}
 }
+
+func TestStandardErrorKeepsItsEnd(t *testing.T) {
+	t.Parallel()
+	const line = "copied 파일 to the archive\n"
+	for lines, isCut := range map[int]bool{wire.MaxStderr/len(line) - 5: false, 3 * wire.MaxStderr / len(line): true} {
+		var to transcript
+		s := newStream(&to, true, wire.MaxStderr, []string{"hunter2"})
+		_, _ = s.Write([]byte(strings.Repeat(line, lines)))
+		_, _ = s.Write([]byte("FATAL: hunter2 was refused\n"))
+		require.Equal(t, isCut, len(s.close()) == 1)
+		var text strings.Builder
+		for _, piece := range to.since(0) {
+			text.WriteString(piece.Text)
+		}
+		require.LessOrEqual(t, text.Len(), wire.MaxStderr)
+		require.Equal(t, isCut, strings.Contains(text.String(), gapMark+line))
+		require.True(t, strings.HasSuffix(text.String(), line+"FATAL: "+wire.Mask+" was refused\n"))
+	}
+}

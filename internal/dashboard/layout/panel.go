@@ -150,12 +150,12 @@ func (p *Panel) fillNumber(column string, row []any, more bool) error {
 	if !ok {
 		return i18n.Errorf("the first column holds %q, which is not a number", tmpl.OneLine(fmt.Sprint(row[0]), 40))
 	}
-	p.Number = p.writeNumber(column, row[0])
+	p.Number = p.writeNumber(column, row[0], row[0])
 	earlier, isCompared := table.Number(lo.NthOrEmpty(row, 1))
 	if !isCompared {
 		return nil
 	}
-	p.Before = p.writeNumber(column, row[1])
+	p.Before = p.writeNumber(column, row[1], row[0])
 	if table.Settled(earlier) == 0 {
 		return nil
 	}
@@ -167,9 +167,13 @@ func (p *Panel) fillNumber(column string, row []any, more bool) error {
 	return nil
 }
 
-// writeNumber also reads text that spells a number, since the panel asks for one.
-func (p *Panel) writeNumber(name string, cell any) string {
+// writeNumber also reads text that spells a number, since the panel asks for one. An earlier value has
+// the decimals of the number, unless that has none.
+func (p *Panel) writeNumber(name string, cell, number any) string {
 	column := table.Describe([]string{name}, [][]any{{cell}}, p.Settings())[0]
+	if own := table.Describe([]string{name}, [][]any{{number}}, p.Settings())[0]; own.Format.Decimals > 0 {
+		column.Format.Decimals = own.Format.Decimals
+	}
 	column.ReadsText = true
 	return column.Write(cell, table.Locale{Language: p.Language})
 }

@@ -70,7 +70,7 @@ func Check(ctx context.Context, tx *db.Tx, e schedule.Edit) (err error) {
 	}
 	first := missing[0]
 	if first.Row > 0 {
-		return apperr.Invalid("audienceRows", "row %d has no value for %s", first.Row, first.Name)
+		return apperr.Invalid("audienceRows", "row %d has no value for %s; a column's name must match in letter case too", first.Row, first.Name)
 	}
 	return apperr.Invalid("parameters", "needs a value for %s, which is read as {{params.%s}}", first.Name, first.Name)
 }

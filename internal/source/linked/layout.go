@@ -7,7 +7,6 @@ import (
 
 	"github.com/samber/lo"
 
-	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/i18n"
 	"belfry/internal/source/tabular"
@@ -36,18 +35,10 @@ func (l Layout) AnsweredAnew() Layout {
 	return l
 }
 
-// KeepTexts adds to a link's answers that its columns of text stay text. Otherwise the codes 1.10 and 1.1 would become
-// one number on the day that the last code with a letter goes.
-func (l Layout) KeepTexts(answers *api.LinkOptions) *api.LinkOptions {
-	var texts []*api.LinkColumn
-	for _, column := range l.Columns {
-		if column.Holds == tabular.Texts && !l.isAnsweredAnew {
-			texts = append(texts, &api.LinkColumn{Name: column.Name, ReadAs: api.ImportReading(tabular.AsText)})
-		}
-	}
-	kept := *answers
-	kept.Columns = slices.Concat(texts, answers.Columns)
-	return &kept
+// Texts are the columns that must stay text. Otherwise the codes 1.10 and 1.1 would become one number on the day that
+// the last code with a letter goes.
+func (l Layout) Texts() []string {
+	return lo.FilterMap(l.Columns, func(c Column, _ int) (string, bool) { return c.Name, c.Holds == tabular.Texts && !l.isAnsweredAnew })
 }
 
 // Next is the layout of a new copy. What the copy does not show, as of a column that is empty for now, stays as it was.

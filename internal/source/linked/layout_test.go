@@ -17,7 +17,7 @@ func refreshed(t *testing.T, first, second string, answers api.LinkOptions) (tab
 	require.NoError(t, err, first)
 	layout := Layout{}.Next(table)
 	require.NoError(t, Layout{}.Fits(layout))
-	table, err = readTable(t, second, *layout.KeepTexts(&answers))
+	table, err = readTable(t, second, answers, layout.Texts()...)
 	require.NoError(t, err, second)
 	return table, layout.Fits(layout.Next(table))
 }
@@ -33,6 +33,7 @@ func TestARefreshThatWouldQuietlyChangeFiguresIsRefused(t *testing.T) {
 		sales + "04/12/2026,#REF!,€5\n":                          `"#REF!" on line 23`,
 		sales + "12/29/2026,Tea,€500\n":                          "order of dates",
 		header + "01/12/2026,Tea,#REF!\n02/12/2026,Cake,#REF!\n": "column amount has new values",
+		"Day,Amount\n01/12/2026,€5\n":                            "no longer has these columns: product",
 		header + "#REF!,,\n":                                     "column day has new values",
 		strings.ReplaceAll(sales, "€", "$"):                      "amounts in $",
 	} {

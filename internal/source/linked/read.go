@@ -28,12 +28,14 @@ type Reading struct {
 	name    string
 }
 
-// Look finds the tables of a file, for a linked table of the given name. It may rewrite the file.
-func (f *File) Look(ctx context.Context, name string, answers *api.LinkOptions) (*Reading, error) {
+// Look finds the tables of a file, for a linked table of the given name. The columns named by texts stay text.
+// It may rewrite the file.
+func (f *File) Look(ctx context.Context, name string, answers *api.LinkOptions, texts ...string) (*Reading, error) {
 	options, err := f.prepare(answers)
 	if err != nil {
 		return nil, err
 	}
+	options.Texts = texts
 	preview := options
 	preview.Preview = true
 	tables, err := tabular.Import(ctx, f.path+".preview", f.path, name, preview)
