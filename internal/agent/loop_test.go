@@ -140,8 +140,8 @@ func TestBrief(t *testing.T) {
 		system     string
 		mayBeQuiet bool
 	}{
-		{name: "an agent", system: inference.Paragraphs(clock, unattended), mayBeQuiet: true},
-		{name: "a bare model", bare: true, system: inference.Paragraphs(clock, unattended)},
+		{name: "an agent", system: inference.Paragraphs(unattended, clock), mayBeQuiet: true},
+		{name: "a bare model", bare: true, system: inference.Paragraphs(unattended, clock)},
 		{name: "a follow-up question", origin: entrun.OriginFOLLOW_UP, system: clock},
 	} {
 		l := newLoop(&ent.Schedule{}, c.origin)
