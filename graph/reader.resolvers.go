@@ -27,7 +27,7 @@ func (r *mutationResolver) RevokeReaderLink(ctx context.Context, runID string) (
 }
 
 func (r *mutationResolver) AskAboutRun(ctx context.Context, runID string, text string, modelID *string) (*ent.Question, error) {
-	return r.Resolver.Questions.Ask(ctx, runID, text, api.Or(modelID, ""))
+	return r.Questions.Ask(ctx, runID, text, api.Or(modelID, ""))
 }
 
 func (r *questionResolver) Figures(ctx context.Context, obj *ent.Question) ([]*figure.Figure, error) {

@@ -184,6 +184,7 @@ func TestRevokingAlsoClosesTheLinksToFilesAndCharts(t *testing.T) {
 
 		s.Do(`mutation($id: ID!) { resendDelivery(id: $id) { id } }`, obj{"id": runField(s.Client, runID, "deliveries { id }").Get("deliveries.0.id").Str})
 		awaitDeliveries(s.Client, runID)
+		assert.Regexp(t, "/reports/"+runID+`/[^/]+\|`, string(slack.Accepted()[1].JSON))
 		assert.Contains(t, string(slack.Accepted()[1].JSON), "/runs/"+runID, "a message that is sent again links to the app")
 	})
 }

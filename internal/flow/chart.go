@@ -46,7 +46,7 @@ func (h *host) draw(ctx context.Context, call plan.Call, vars *tmpl.Vars) (json.
 	if err != nil {
 		return nil, apperr.Invalid("", "%v", err)
 	}
-	file := target.ChartFile(fmt.Sprintf("step-%.4x.png", sha256.Sum256([]byte(call.Name))), drawing.Spec.Title, png, drawing)
+	file := target.ChartFile(fmt.Sprintf("step-%.4x.png", sha256.Sum256([]byte(call.Name))), drawing.Title, png, drawing)
 	return output, h.attempt.Write(ctx, func(ctx context.Context, tx *db.Tx) error {
 		_, err := h.attempt.Attach(ctx, tx, file)
 		return err

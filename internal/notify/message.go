@@ -111,19 +111,22 @@ func (s *Service) varsOf(ctx context.Context, r *report.Report, w wording) *tmpl
 }
 
 func (s *Service) addFiles(ctx context.Context, m *channel.Message, r *report.Report, w wording) {
+	linked := new(*r.Run)
+	// Like a private run, one whose links are closed gets those that ask for a sign-in.
+	linked.Private = linked.Private || w.linksClosed
 	for _, a := range r.Attachments {
 		file := channel.File{ID: a.ID, Name: a.Name, Title: a.Title, MediaType: a.MediaType}
 		switch {
 		case a.Kind == attachment.KindCHART:
-			file.URL = s.imageURL(ctx, r.Run, a.ID)
-			file.Public = s.public() && !r.Run.Private
+			file.URL = s.imageURL(ctx, linked, a.ID)
+			file.Public = s.public() && !linked.Private
 			m.Images = append(m.Images, file)
 		case a.Kind == attachment.KindFILE || a.Kind == attachment.KindEXPORT && w.kind == entchannel.KindEMAIL: // elsewhere an export has its own link
-			file.URL = s.Config.PublicURL + report.StoredPath(ctx, s.Box, r.Run, a.ID)
+			file.URL = s.Config.PublicURL + report.StoredPath(ctx, s.Box, linked, a.ID)
 			m.Files = append(m.Files, file)
 		}
 	}
 	for _, f := range r.Files(w.attach...) {
-		m.Files = append(m.Files, channel.File{ID: f.Key, Name: f.Name, MediaType: f.MediaType, URL: s.Config.PublicURL + report.Path(ctx, s.Box, r.Run, f)})
+		m.Files = append(m.Files, channel.File{ID: f.Key, Name: f.Name, MediaType: f.MediaType, URL: s.Config.PublicURL + report.Path(ctx, s.Box, linked, f)})
 	}
 }

@@ -155,14 +155,12 @@ func messageID(id string, resends int) string {
 func (s *Service) composeFor(ctx context.Context, d *parcel) (*channel.Message, error) {
 	w := wording{kind: entchannel.Kind(d.Kind), subject: d.Subject, message: d.Message, attach: Formats(d.notification)}
 	w.stillOpen = d.ReasonCode == reasonStillOpen
-	m := s.compose(ctx, d.report, w)
 	r := d.report.Run
+	// A message that is sent again may find its links closed, and then links to the app.
+	w.linksClosed = d.Resends > 0 && apperr.As(report.CheckLinks(ctx, s.DB.Read, r)) != nil
+	m := s.compose(ctx, d.report, w)
 	// The same tick gives the same id, also after a restore.
 	m.ID = fmt.Sprintf("msg_%.13x", sha256.Sum256([]byte(target.Key(r)+string(r.Status)+d.NotificationID)))
-	// A message that is sent again may find its page closed, and then links to the app.
-	if d.Resends > 0 && apperr.As(report.CheckLinks(ctx, s.DB.Read, r)) != nil {
-		return m, nil
-	}
 	page, err := s.pageOf(ctx, d.report, w, m)
 	m.Link = cmp.Or(page, m.Link)
 	return m, err
@@ -172,7 +170,7 @@ func (s *Service) composeFor(ctx context.Context, d *parcel) (*channel.Message, 
 // and for a program or a pager, whose link is to the run.
 func (s *Service) pageOf(ctx context.Context, r *report.Report, w wording, m *channel.Message) (string, error) {
 	switch {
-	case !w.isForPeople():
+	case !w.isForPeople() || w.linksClosed:
 		return "", nil
 	case w.isDefault(r):
 		return s.Readers.LinkToWhole(r.Run), nil

@@ -31,6 +31,8 @@ type wording struct {
 	stillOpen bool
 	// draft says that the templates are being written, and so are shown whether they fit the run or not.
 	draft bool
+	// linksClosed says that the run's links which need no sign-in were revoked or have expired.
+	linksClosed bool
 	// guest says that the reader has no account, and so does not get an error's own words.
 	guest bool
 }

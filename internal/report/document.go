@@ -89,14 +89,15 @@ func (r *Report) result(figures []*figure.Figure) []document.Block {
 
 // storedBlocks is nil for a run that has none. If they cannot be read, the run's result serves in their place.
 func (r *Report) storedBlocks() []document.Block {
-	for _, stored := range r.of(entattachment.KindDOCUMENT) {
-		blocks, err := document.Unpack(stored.Content)
-		if err != nil {
-			slog.Warn("could not read a report's blocks", "run", r.Run.ID, "error", err)
-		}
-		return blocks
+	stored, found := lo.First(r.of(entattachment.KindDOCUMENT))
+	if !found {
+		return nil
 	}
-	return nil
+	blocks, err := document.Unpack(stored.Content)
+	if err != nil {
+		slog.Warn("could not read a report's blocks", "run", r.Run.ID, "error", err)
+	}
+	return blocks
 }
 
 // Complete gives blocks their heading and the run's charts: each where a text puts it, or else at the end.

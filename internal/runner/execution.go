@@ -89,6 +89,9 @@ func (e *execution) perform(ctx context.Context, workDir, token string) error {
 	}
 	e.files, e.done.Notes = space.collect()
 	e.done.Notes = slices.Concat(stdout.close(), stderr.close(), e.done.Notes)
+	if stdout.cut || stderr.cut {
+		e.output.addEnd()
+	}
 	e.done.StdoutCut = stdout.cut
 	e.done.StdoutMasked = stdout.masker.Masked()
 	return nil

@@ -21,6 +21,29 @@ type transcript struct {
 	mu     sync.Mutex
 	pieces []wire.Output
 	open   []openPiece
+	// end has the last bytes of both streams, in their order, whether they were cut or not.
+	end []byte
+}
+
+const (
+	// maxEnd is the part of standard error's limit that is kept for the end of the output.
+	maxEnd  = 16 << 10
+	endMark = "\n[… The output ended so:]\n"
+)
+
+func (t *transcript) noteEnd(text []byte) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.end = append(t.end, text...)
+	t.end = t.end[max(0, len(t.end)-maxEnd):]
+}
+
+// addEnd closes an output that was cut with its last lines, since those tell why a script failed.
+// They go to standard error, because standard output is the result.
+func (t *transcript) addEnd() {
+	t.since(0)
+	wholeLines := t.end[bytes.IndexAny(t.end, "\r\n")+1:]
+	t.add(true, append([]byte(endMark), bytes.ToValidUTF8(wholeLines, nil)...))
 }
 
 type openPiece struct {
@@ -75,20 +98,12 @@ type stream struct {
 	limit  int
 	kept   int
 	cut    bool
-	// end has the last bytes of standard error that came after the cut, since those tell why a script failed.
-	end []byte
 }
-
-const (
-	// maxEnd is the part of standard error's limit that is kept for its end.
-	maxEnd  = 16 << 10
-	gapMark = "\n[…]\n"
-)
 
 func newStream(to *transcript, stderr bool, limit int, secrets []string) *stream {
 	s := &stream{masker: secret.NewMasker(secrets...).Writing(wire.Mask).Stream(), to: to, stderr: stderr, limit: limit}
 	if stderr {
-		s.limit -= maxEnd + len(gapMark)
+		s.limit -= maxEnd + len(endMark)
 	}
 	// Map hands invalid bytes over as RuneError. NUL joins them because PostgreSQL cannot store it.
 	s.text = transform.NewWriter(writerFunc(s.keep), runes.Map(func(r rune) rune {
@@ -102,24 +117,19 @@ func newStream(to *transcript, stderr bool, limit int, secrets []string) *stream
 
 // Write goes on taking bytes past the limit, so that the script is never blocked.
 func (s *stream) Write(p []byte) (int, error) {
-	if !s.cut || s.stderr {
-		_, _ = s.text.Write(s.masker.Feed(p)) // keep does not fail
-	}
+	_, _ = s.text.Write(s.masker.Feed(p)) // keep does not fail
 	return len(p), nil
 }
 
 func (s *stream) keep(text []byte) {
-	if !s.cut {
-		head := wholeRunes(text, s.limit-s.kept)
-		s.to.add(s.stderr, head)
-		s.kept += len(head)
-		s.cut = len(head) < len(text)
-		text = text[len(head):]
+	s.to.noteEnd(text)
+	if s.cut {
+		return
 	}
-	if s.stderr {
-		s.end = append(s.end, text...)
-		s.end = s.end[max(0, len(s.end)-maxEnd-1):]
-	}
+	head := wholeRunes(text, s.limit-s.kept)
+	s.to.add(s.stderr, head)
+	s.kept += len(head)
+	s.cut = len(head) < len(text)
 }
 
 // close writes what was held back, and returns a note if the stream was cut.
@@ -129,15 +139,10 @@ func (s *stream) close() []string {
 	switch {
 	case !s.cut:
 		return nil
-	case !s.stderr:
-		return []string{fmt.Sprintf("Standard output was cut at its limit of %d MiB.", s.limit>>20)}
-	case len(s.end) <= maxEnd:
-		s.to.add(true, s.end) // it has fitted after all
-		return nil
+	case s.stderr:
+		return []string{fmt.Sprintf("Standard error was cut at its limit of %d MiB.", wire.MaxStderr>>20)}
 	}
-	_, wholeLines, _ := bytes.Cut(s.end, []byte("\n"))
-	s.to.add(true, append([]byte(gapMark), wholeLines...))
-	return []string{fmt.Sprintf("Standard error was cut in its middle, to its limit of %d MiB.", wire.MaxStderr>>20)}
+	return []string{fmt.Sprintf("Standard output was cut at its limit of %d MiB.", s.limit>>20)}
 }
 
 type writerFunc func([]byte)

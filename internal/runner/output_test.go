@@ -56,21 +56,25 @@ func TestStreamIsCutAtItsLimit(t *testing.T) {
 	}
 }
 
-func TestStandardErrorKeepsItsEnd(t *testing.T) {
+func TestAnOutputThatIsCutKeepsItsEnd(t *testing.T) {
 	t.Parallel()
-	const line = "copied 파일 to the archive\n"
-	for lines, isCut := range map[int]bool{wire.MaxStderr/len(line) - 5: false, 3 * wire.MaxStderr / len(line): true} {
+	for _, line := range []string{"copied 파일 to the archive\n", "42% ####\r"} {
 		var to transcript
-		s := newStream(&to, true, wire.MaxStderr, []string{"hunter2"})
-		_, _ = s.Write([]byte(strings.Repeat(line, lines)))
-		_, _ = s.Write([]byte("FATAL: hunter2 was refused\n"))
-		require.Equal(t, isCut, len(s.close()) == 1)
+		stdout := newStream(&to, false, wire.MaxStdout, []string{"hunter2"})
+		stderr := newStream(&to, true, wire.MaxStderr, nil)
+		_, _ = stderr.Write([]byte(strings.Repeat(line, 2*wire.MaxStderr/len(line))))
+		_, _ = stdout.Write([]byte("FATAL: hunter2 was refused\n"))
+		require.Empty(t, stdout.close())
+		require.Len(t, stderr.close(), 1)
+		to.addEnd()
 		var text strings.Builder
 		for _, piece := range to.since(0) {
-			text.WriteString(piece.Text)
+			if piece.Stderr {
+				text.WriteString(piece.Text)
+			}
 		}
 		require.LessOrEqual(t, text.Len(), wire.MaxStderr)
-		require.Equal(t, isCut, strings.Contains(text.String(), gapMark+line))
+		require.Contains(t, text.String(), endMark+line)
 		require.True(t, strings.HasSuffix(text.String(), line+"FATAL: "+wire.Mask+" was refused\n"))
 	}
 }

@@ -98,3 +98,9 @@ func TestNumbersKeepTheirDigits(t *testing.T) {
 	assert.Equal(t, [][]string{{"12.5%", "1234.6"}}, p.Rows)
 	assert.ErrorContains(t, p.Fill([]string{"share"}, [][]any{{1.0}}, false), `column "n"`)
 }
+
+func TestAnEarlierValueLosesNoDigit(t *testing.T) {
+	p := &layout.Panel{Kind: layout.Number}
+	require.NoError(t, p.Fill([]string{"rate", "before"}, [][]any{{0.02, 0.004}}, false))
+	assert.Equal(t, []string{"0.02", "0.004"}, []string{p.Number, p.Before})
+}

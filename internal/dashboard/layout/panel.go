@@ -160,20 +160,21 @@ func (p *Panel) fillNumber(column string, row []any, more bool) error {
 		return nil
 	}
 	change := (value - earlier) / math.Abs(earlier) * 100
-	p.Change = table.Localised(p.Language, fmt.Sprintf("%+.1f%%", change))
-	if math.Abs(change) >= 0.05 {
+	if math.Abs(change) < 0.05 {
+		change = 0 // and not -0.0%
+	} else {
 		p.Trend = lo.Ternary(change > 0, document.Up, document.Down)
 	}
+	p.Change = table.Localised(p.Language, fmt.Sprintf("%+.1f%%", change))
 	return nil
 }
 
 // writeNumber also reads text that spells a number, since the panel asks for one. An earlier value has
-// the decimals of the number, unless that has none.
+// no fewer decimals than the number.
 func (p *Panel) writeNumber(name string, cell, number any) string {
 	column := table.Describe([]string{name}, [][]any{{cell}}, p.Settings())[0]
-	if own := table.Describe([]string{name}, [][]any{{number}}, p.Settings())[0]; own.Format.Decimals > 0 {
-		column.Format.Decimals = own.Format.Decimals
-	}
+	ofNumber := table.Describe([]string{name}, [][]any{{number}}, p.Settings())[0]
+	column.Format.Decimals = max(column.Format.Decimals, ofNumber.Format.Decimals)
 	column.ReadsText = true
 	return column.Write(cell, table.Locale{Language: p.Language})
 }

@@ -88,7 +88,7 @@ func failureOf(e *ent.Execution) *target.Failure {
 // failure is failureOf. If the run may retry, it also marks the execution as superseded, so that the retry queues a new one.
 func failure(ctx context.Context, a *target.Attempt, e *ent.Execution) error {
 	f := failureOf(e)
-	lines, err := lastLines(access.System(ctx), a.DB.Read, e)
+	lines, err := lastLines(access.System(ctx), a.DB.Read, e.ID)
 	if err != nil {
 		return retryOnOutage(err)
 	}

@@ -159,5 +159,5 @@ func lastComplaint(ctx context.Context, tx *db.Tx, id string) (string, error) {
 		text = p + text
 	}
 	text = strings.TrimSpace(text)
-	return tmpl.OneLine(text[strings.LastIndexByte(text, '\n')+1:], maxNote), err
+	return tmpl.OneLine(text[strings.LastIndexAny(text, "\r\n")+1:], maxNote), err
 }

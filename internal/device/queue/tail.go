@@ -19,13 +19,10 @@ const (
 )
 
 // lastLines returns the end of an execution's log, with both streams in the order in which they arrived. Its runner has masked the secrets.
-func lastLines(ctx context.Context, c *ent.Client, e *ent.Execution) (string, error) {
-	log := c.ExecutionLog.Query().Where(executionlog.ExecutionID(e.ID))
-	if e.StdoutCut {
-		log.Where(executionlog.Stderr(true)) // what is kept of standard output is not its end
-	}
+func lastLines(ctx context.Context, c *ent.Client, executionID string) (string, error) {
 	// A piece may be as small as one line, or a part of one.
-	pieces, err := log.Order(ent.Desc(executionlog.FieldSeq)).Limit(4 * maxLastLines).Select(executionlog.FieldText).Strings(ctx)
+	pieces, err := c.ExecutionLog.Query().Where(executionlog.ExecutionID(executionID)).
+		Order(ent.Desc(executionlog.FieldSeq)).Limit(4 * maxLastLines).Select(executionlog.FieldText).Strings(ctx)
 	slices.Reverse(pieces)
 	return tail(strings.Join(pieces, "")), err
 }

@@ -356,7 +356,7 @@ func (c *tableCopy) importFrom(ctx context.Context, file *linked.File, link *ent
 	if link.Edited {
 		c.layout = c.layout.AnsweredAnew()
 	}
-	reading, err := file.Look(ctx, link.Name, optionsOf(link), c.layout.Texts()...)
+	reading, err := file.Look(ctx, link.Name, optionsOf(link))
 	if err != nil {
 		return "", err
 	}

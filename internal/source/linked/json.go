@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"belfry/internal/apperr"
+	"belfry/internal/source/tabular"
 	"belfry/internal/source/upload"
 )
 
@@ -26,7 +27,7 @@ const (
 )
 
 // jsonAsCSV writes a list of objects as a file for the importer, which then reads dates and amounts as in any other.
-func (f *File) jsonAsCSV(document []byte, path string) ([]byte, error) {
+func (f *File) jsonAsCSV(document []byte, path string, mark tabular.DecimalMark) ([]byte, error) {
 	if !json.Valid(document) {
 		return nil, apperr.Invalid(f.field, "the source is not valid JSON, and may be cut short")
 	}
@@ -49,7 +50,7 @@ func (f *File) jsonAsCSV(document []byte, path string) ([]byte, error) {
 		cells := make([]string, len(names))
 		eachCell(item, "", 1, func(name string, value gjson.Result) {
 			if place, known := places[name]; known {
-				cells[place] = cellOf(value)
+				cells[place] = cellOf(value, mark)
 			}
 		})
 		writeRow(&out, cells)
@@ -178,20 +179,21 @@ func eachCell(object gjson.Result, prefix string, depth int, visit func(name str
 // likeThousands is a fraction that the importer could take for a whole number, beside texts with a decimal comma.
 var likeThousands = regexp.MustCompile(`^-?[1-9]\d{0,2}\.\d{3}$`)
 
-// cellOf keeps a number's digits as they are written, but spells out an exponent, and leaves no doubt about a decimal point.
-func cellOf(value gjson.Result) string {
-	switch {
-	case value.Type == gjson.Null:
-		return ""
-	case value.Type == gjson.String:
-		return value.Str
+// cellOf keeps a number's digits as they are written, but spells out an exponent, and leaves no doubt about its decimal mark.
+// That is the one which the source's texts have.
+func cellOf(value gjson.Result, mark tabular.DecimalMark) string {
+	if value.Type != gjson.Number {
+		return value.String()
 	}
 	digits := value.Raw
-	if value.Type == gjson.Number && strings.ContainsAny(digits, "eE") && !math.IsInf(value.Num, 0) {
+	if strings.ContainsAny(digits, "eE") && !math.IsInf(value.Num, 0) {
 		digits = strconv.FormatFloat(value.Num, 'f', -1, 64)
 	}
 	if likeThousands.MatchString(digits) {
-		return digits + "0"
+		digits += "0"
+	}
+	if mark == tabular.Comma {
+		return strings.Replace(digits, ".", ",", 1)
 	}
 	return digits
 }

@@ -35,12 +35,6 @@ func (l Layout) AnsweredAnew() Layout {
 	return l
 }
 
-// Texts are the columns that must stay text. Otherwise the codes 1.10 and 1.1 would become one number on the day that
-// the last code with a letter goes.
-func (l Layout) Texts() []string {
-	return lo.FilterMap(l.Columns, func(c Column, _ int) (string, bool) { return c.Name, c.Holds == tabular.Texts && !l.isAnsweredAnew })
-}
-
 // Next is the layout of a new copy. What the copy does not show, as of a column that is empty for now, stays as it was.
 func (l Layout) Next(table tabular.Table) Layout {
 	doubted := lo.Map(table.DoubtfulRows, func(row tabular.DoubtfulRow, _ int) string { return row.Name })
@@ -102,13 +96,22 @@ func (l Layout) keepsColumns(next Layout) error {
 	return nil
 }
 
+func errUnread(column string, values tabular.Unread) error {
+	return apperr.Conflict("column %s has new values that cannot be read, such as %.40q on line %d, and figures would leave them out", column, values.First, values.Line)
+}
+
 func (l Layout) keepsValues(before, now Column) error {
 	switch {
-	case now.Unread > before.Unread:
-		return apperr.Conflict("column %s has new values that cannot be read, such as %.40q on line %d, and figures would leave them out", now.Name, now.Example, now.Line)
+	case now.Errors.Count > before.Errors.Count:
+		return errUnread(now.Name, now.Errors)
+	case now.Misfits.Count > before.Misfits.Count:
+		return errUnread(now.Name, now.Misfits)
+	// The codes 1.10 and 1.1 would become one number on the day that the last code with a letter goes.
+	case before.HasDigits && now.Holds != before.Holds && !l.isAnsweredAnew:
+		return apperr.Conflict("column %s held text, and would now be read as numbers or dates; if it holds codes, say that it is to be read as text", now.Name)
 	case before.Unit != "" && now.Unit != before.Unit:
 		return apperr.Conflict("column %s now has amounts in %s, and had them in %s", now.Name, now.Unit, before.Unit)
-	case before.Way != "" && now.Way != before.Way && !l.isAnsweredAnew:
+	case now.Ambiguous && before.Way != "" && now.Way != before.Way && !l.isAnsweredAnew:
 		return apperr.Conflict("column %s has a value with another decimal mark or order of dates, which would change how its other values are read", now.Name)
 	}
 	return nil

@@ -17,7 +17,7 @@ func refreshed(t *testing.T, first, second string, answers api.LinkOptions) (tab
 	require.NoError(t, err, first)
 	layout := Layout{}.Next(table)
 	require.NoError(t, Layout{}.Fits(layout))
-	table, err = readTable(t, second, answers, layout.Texts()...)
+	table, err = readTable(t, second, answers)
 	require.NoError(t, err, second)
 	return table, layout.Fits(layout.Next(table))
 }
@@ -55,6 +55,13 @@ func TestARememberedDecimalMarkHolds(t *testing.T) {
 	table, err := readTable(t, `[{"amount":"1.200","rate":1.125},{"amount":"3.400","rate":2.125}]`, answers)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"1200", "1.125"}, table.FirstRows[0])
+
+	table, err = readTable(t, `[{"betrag":12.5},{"betrag":"1.200"},{"betrag":300}]`, answers)
+	require.NoError(t, err)
+	assert.Equal(t, "1512.5", table.Columns[0].Sum)
+
+	_, err = readTable(t, `[{"betrag":"1.200 €"},{"betrag":"2.500 €"},{"betrag":"800 €"}]`, api.LinkOptions{})
+	assert.ErrorContains(t, err, "options.decimalMark")
 }
 
 func TestAnAnswerOnDoubtfulRowsCoversOnlyThoseRows(t *testing.T) {
@@ -69,8 +76,27 @@ func TestAnAnswerOnDoubtfulRowsCoversOnlyThoseRows(t *testing.T) {
 	}
 }
 
-func TestAColumnOfTextStaysText(t *testing.T) {
-	table, err := refreshed(t, "sku,amount\nA1,1\n1.10,2\n1.1,4\nB2,9\n", "sku,amount\n1.10,2\n1.1,3\n", api.LinkOptions{})
+func TestCodesDoNotBecomeNumbersButPlaceholdersDo(t *testing.T) {
+	_, err := refreshed(t, "sku,amount\nA1,1\n1.10,2\n1.1,4\nB2,9\n", "sku,amount\n1.10,2\n1.1,3\n", api.LinkOptions{})
+	require.ErrorContains(t, err, "column sku held text")
+
+	table, err := refreshed(t, "Project,Budget,Actual\nA,1000,TBD\nB,2500,TBD\n", "Project,Budget,Actual\nA,1000,\"1,150.00\"\nB,2500,480.00\n", api.LinkOptions{})
 	require.NoError(t, err)
-	assert.Equal(t, [][]string{{"1.10", "2"}, {"1.1", "3"}}, table.FirstRows)
+	assert.Equal(t, "1630", table.Columns[2].Sum)
+}
+
+func TestWhatOneCopyProvesHoldsForTheNext(t *testing.T) {
+	numbers := api.LinkOptions{Columns: []*api.LinkColumn{{Name: "amount", ReadAs: "NUMBERS"}}}
+	for _, c := range []struct {
+		first, second, says string
+		answers             api.LinkOptions
+	}{
+		{first: "C;Amount\nA;10,50\nB;980,00\n", second: "C;Amount\nA;1.200\nB;2.400\nC;12.50\n", says: "decimal mark"},
+		{first: "Day,Sum\n28/12/2026,1\n29/12/2026,5\n", second: "Day,Sum\n02/01/2027,1\n03/01/2027,5\n01/13/2027,9\n", says: "order of dates"},
+		{"C,Amount\nA,1.2k\nB,345\nC,95\n", "C,Amount\nA,1.2k\nB,tbc\nC,95\n", `"tbc"`, numbers},
+		{"C,Amount\nA,120\nB,345\nC,tbc\n", "C,Amount\nA,120\nB,#REF!\nC,70\n", `"#REF!"`, numbers},
+	} {
+		_, err := refreshed(t, c.first, c.second, c.answers)
+		assert.ErrorContains(t, err, c.says, c.second)
+	}
 }

@@ -2,7 +2,6 @@ package linked
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"os"
@@ -28,14 +27,12 @@ type Reading struct {
 	name    string
 }
 
-// Look finds the tables of a file, for a linked table of the given name. The columns named by texts stay text.
-// It may rewrite the file.
-func (f *File) Look(ctx context.Context, name string, answers *api.LinkOptions, texts ...string) (*Reading, error) {
+// Look finds the tables of a file, for a linked table of the given name. It may rewrite the file.
+func (f *File) Look(ctx context.Context, name string, answers *api.LinkOptions) (*Reading, error) {
 	options, err := f.prepare(answers)
 	if err != nil {
 		return nil, err
 	}
-	options.Texts = texts
 	preview := options
 	preview.Preview = true
 	tables, err := tabular.Import(ctx, f.path+".preview", f.path, name, preview)
@@ -61,7 +58,7 @@ func (f *File) prepare(answers *api.LinkOptions) (tabular.Options, error) {
 	case f.hasSecret(string(text)):
 		return options, apperr.Invalid(f.field, "the source repeats a secret that it was sent, which all who read the table would see")
 	case text[0] == '{' || strings.HasSuffix(f.mediaType, "json") || text[0] == '[' && json.Valid(text) || listOfObjects.Match(text):
-		content, err = f.jsonAsCSV(text, api.Or(answers.Path, ""))
+		content, err = f.jsonAsCSV(text, api.Or(answers.Path, ""), options.DecimalMark)
 		if err != nil {
 			return options, err
 		}
@@ -95,7 +92,6 @@ func importOptions(answers *api.LinkOptions) tabular.Options {
 func forJSON(options tabular.Options) tabular.Options {
 	options.Encoding = ""
 	options.HeaderRow = new(1)
-	options.DecimalMark = cmp.Or(options.DecimalMark, tabular.Point)
 	options.Split = new(false)
 	options.SideBySide = new(false)
 	return options

@@ -16,10 +16,10 @@ import (
 	"belfry/internal/source/tabular"
 )
 
-func readTable(t *testing.T, content string, answers api.LinkOptions, texts ...string) (tabular.Table, error) {
+func readTable(t *testing.T, content string, answers api.LinkOptions) (tabular.Table, error) {
 	file := &File{path: filepath.Join(t.TempDir(), "source"), field: "url"}
 	require.NoError(t, os.WriteFile(file.path, []byte(content), 0o600))
-	reading, err := file.Look(t.Context(), "orders", &answers, texts...)
+	reading, err := file.Look(t.Context(), "orders", &answers)
 	if err != nil {
 		return tabular.Table{}, err
 	}

@@ -103,6 +103,7 @@ type column struct {
 	// errors counts those of the missing values that are a spreadsheet's errors, such as #REF!.
 	errors     int
 	firstError example
+	hasDigits  bool
 	// code is the first value that looks like a code.
 	code example
 	// otherUnit is the first number whose unit differs from unit.
@@ -216,6 +217,7 @@ func (c *column) observe(r row, at int) (numbers [len(marks)]number, isDate bool
 		return numbers, false
 	}
 	c.values++
+	c.hasDigits = c.hasDigits || hasDigit(cell)
 	if strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false") {
 		c.booleans++
 	}
@@ -425,6 +427,8 @@ func (c *column) whyText() []i18n.Text {
 		return []i18n.Text{i18n.Say("Column %s: kept as text, since values such as %.40q look like months.", c.Name, c.proves[0].text)}
 	case dates*10 >= c.values*3:
 		return []i18n.Text{i18n.Say("Column %s: kept as text, since only %d of %d values are dates.", c.Name, dates, c.values)}
+	case c.namedDate && mayBeDate(c.dates.ways[0].misfit.text) && !c.mostly(&c.numbers):
+		return []i18n.Text{i18n.Say("Column %s: kept as text, since values such as %.40q could not be read as dates. It will not sort or filter by date.", c.Name, c.dates.ways[0].misfit.text)}
 	case numbers*10 < c.values*3 && c.holdsQuantities():
 		return []i18n.Text{i18n.Say("Column %s: kept as text, and cannot be summed, since values such as %.40q are no plain numbers.", c.Name, c.signs.quantities.first.text)}
 	case numbers*10 < c.values*3:

@@ -25,11 +25,12 @@ var (
 	yearLast       = regexp.MustCompile(`^(?:(\d\d?)/(\d\d?)/(\d{4}|\d\d)|(\d\d?)-(\d\d?)-(\d{4}|\d\d))`)
 	dayThenMon     = regexp.MustCompile(`^` + weekday + `(?:(\d\d?)(?:\.|st|nd|rd|th)?[- ](\pL{3,9})\.?,?[- ](\d{4}|\d\d)|(\d\d)([A-Z]{3})((?:19|20)\d\d))`)
 	monThenDay     = regexp.MustCompile(`^` + weekday + `(\pL{3,9})(?:\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})|[-/](\d\d?)[-/](\d{4}|\d\d))`)
-	clock          = regexp.MustCompile(`^[T, ]+(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?([AaPp][Mm])? ?(Z|UTC|GMT|(?:UTC|GMT)?([-+])(\d\d?):?(\d\d)?)?$`)
+	clock          = regexp.MustCompile(`^(?:[T, ]+| at )(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?(?: Uhr)? ?([AaPp][Mm])? ?(Z|UTC|GMT|(?:UTC|GMT)?([-+])(\d\d?):?(\d\d)?)?$`)
 	// koreanClock names the half of the day before the time.
-	koreanClock = regexp.MustCompile(`^ ?(오전|오후) ?(.+)$`)
-	halfDays    = map[string]string{"오전": "AM", "오후": "PM"}
-	monthNames  = [][]string{
+	koreanClock   = regexp.MustCompile(`^ ?(오전|오후) ?(.+)$`)
+	koreanWeekday = regexp.MustCompile(`^ ?(?:[월화수목금토일]요일|\([월화수목금토일]\))`)
+	halfDays      = map[string]string{"오전": "AM", "오후": "PM"}
+	monthNames    = [][]string{
 		{"january", "januar"}, {"february", "februar"}, {"march", "märz", "mrz"}, {"april"}, {"may", "mai"}, {"june", "juni"},
 		{"july", "juli"}, {"august"}, {"september"}, {"october", "oktober"}, {"november"}, {"december", "dezember"},
 	}
@@ -65,6 +66,7 @@ func parseDate(cell string, order DateOrder) date {
 		}
 	}
 	day, rest, ok := parseDay(cell, order)
+	rest = koreanWeekday.ReplaceAllString(rest, "")
 	if !ok || rest == "" {
 		return date{ok: ok, at: day}
 	}

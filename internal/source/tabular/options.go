@@ -78,8 +78,6 @@ type SheetOptions struct {
 	OnConflict Conflict
 	// Columns are by their names in the table.
 	Columns map[string]Reading
-	// Texts are read as text unless Columns says otherwise. Unlike those, they need not be in the file.
-	Texts []string
 	// Split says whether what follows empty rows or new column names is another table. When nil it is found, or asked.
 	Split *bool
 	// SideBySide says whether what stands to the right of an empty column is another table.
@@ -100,13 +98,6 @@ func (o Options) of(title string, part int) SheetOptions {
 	return o.Parts[title][part].over(general)
 }
 
-func (o SheetOptions) readingOf(column string) Reading {
-	if o.Columns[column] == "" && slices.Contains(o.Texts, column) {
-		return AsText
-	}
-	return o.Columns[column]
-}
-
 // over fills in what is not given from more general options.
 func (o SheetOptions) over(general SheetOptions) SheetOptions {
 	return SheetOptions{
@@ -117,7 +108,6 @@ func (o SheetOptions) over(general SheetOptions) SheetOptions {
 		HeaderRow:   cmp.Or(o.HeaderRow, general.HeaderRow),
 		OnConflict:  cmp.Or(o.OnConflict, general.OnConflict),
 		Columns:     lo.Assign(general.Columns, o.Columns),
-		Texts:       slices.Concat(general.Texts, o.Texts),
 		Split:       cmp.Or(o.Split, general.Split),
 		SideBySide:  cmp.Or(o.SideBySide, general.SideBySide),
 		SummaryRows: cmp.Or(o.SummaryRows, general.SummaryRows),

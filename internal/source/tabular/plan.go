@@ -114,7 +114,7 @@ func (p *plan) observe(ctx context.Context, l *layout, also func(readRow)) error
 	grow := func(width int) {
 		for i := len(p.columns); i < width; i++ {
 			name := unique(taken, Identifier(p.layout.name(i), fmt.Sprintf("column_%d", i+1)))
-			p.columns = append(p.columns, newColumn(name, i == 0, p.opts.readingOf(name)))
+			p.columns = append(p.columns, newColumn(name, i == 0, p.opts.Columns[name]))
 		}
 	}
 	grow(len(p.layout.labels))

@@ -16,45 +16,49 @@ const (
 // Profile says how a column was read, so that two versions of a file can be compared. It is stored as JSON.
 type Profile struct {
 	Holds Content `json:"holds,omitempty"`
-	// Way is the decimal mark or the order of dates. It is set only if some value would be another with a different one.
-	Way  string `json:"way,omitempty"`
-	Unit string `json:"unit,omitempty"`
-	// Unread counts a spreadsheet's errors, and the values that do not fit the column. No sum or filter finds those.
-	Unread int `json:"unread,omitempty"`
-	// Example is one of them, and Line is where it stands.
-	Example string `json:"example,omitempty"`
-	Line    int    `json:"line,omitempty"`
+	// HasDigits says that some of a column's texts have digits, as codes do, and placeholders such as TBD do not.
+	HasDigits bool `json:"hasDigits,omitempty"`
+	// Way is the decimal mark or the order of dates, unless the values are the same in every way. Ambiguous says that
+	// some value would be another in another way.
+	Way       string `json:"way,omitempty"`
+	Ambiguous bool   `json:"-"`
+	Unit      string `json:"unit,omitempty"`
+	// Errors are a spreadsheet's, and Misfits the other values that do not fit the column. No sum or filter finds either.
+	Errors  Unread `json:"errors,omitzero"`
+	Misfits Unread `json:"misfits,omitzero"`
+}
+
+// Unread counts some values of a column, and has the first of them with its line.
+type Unread struct {
+	Count int    `json:"count"`
+	First string `json:"-"`
+	Line  int    `json:"-"`
 }
 
 func isSpreadsheetError(cell string) bool { return strings.HasPrefix(cell, "#") && isMissing(cell) }
 
 // profile is known once the column is settled, with one of the ways to read it.
 func (c *column) profile(way int) Profile {
-	p := Profile{Holds: c.content()}
-	read := reading{fits: c.values}
+	p := Profile{Holds: c.content(), Errors: Unread{c.errors, c.firstError.text, c.firstError.line}}
+	var read *choice
 	switch p.Holds {
 	case Numbers:
+		read = &c.numbers
+		p.Way = string(c.mark)
 		p.Unit = c.unit
-		if c.numbers.differ[0][1].line > 0 {
-			p.Way = string(c.mark)
-		}
-		// Whoever has said that the column holds numbers has agreed to lose its other values.
-		if c.readAs == "" {
-			read = c.numbers.ways[way]
-		}
 	case Dates:
-		read = c.dates.ways[way]
-		if c.dates.conflict([]int{0, 1, 2}).line > 0 {
-			p.Way = string(c.order)
-		}
+		read = &c.dates
+		p.Way = string(c.order)
+	default:
+		p.HasDigits = c.hasDigits
+		return p
 	}
-	first := c.firstError
-	if read.fits < c.values {
-		first = read.misfit
+	p.Ambiguous = read.conflict([]int{0, 1, 2}).line > 0
+	if !p.Ambiguous && len(read.best()) > 1 {
+		p.Way = ""
 	}
-	p.Unread = c.errors + c.values - read.fits
-	p.Example = first.text
-	p.Line = first.line
+	chosen := read.ways[way]
+	p.Misfits = Unread{c.values - chosen.fits, chosen.misfit.text, chosen.misfit.line}
 	return p
 }
 

@@ -45,7 +45,7 @@ func TestARowThatIsDividedInTheWrongPlacesIsRefused(t *testing.T) {
 		_, err := sumsOf(t, content, SheetOptions{})
 		assert.ErrorContains(t, err, want, content)
 	}
-	checkSheets(t, []sheetCase{{"Item,Qty,Price|A,1,200.00|B,2,9.50|C,4", unasked, "7 209.5"}})
+	checkSheets(t, []sheetCase{{"Item,Qty,Price|A,1,200.00|B,2,9.50|C,4,", unasked, "7 209.5"}})
 }
 
 func TestWhatMayStandForAnAmountIsAskedAbout(t *testing.T) {
@@ -87,12 +87,16 @@ func TestARowThatLacksACellInItsMiddleIsRefused(t *testing.T) {
 		"Name,Units,Amount|A,3,120.50|B,30.25|C,5,45.00|D,1,12.00",
 		"Name,Units,Amount|A,1,100.50|B,30.25|C,5,45.00|D,1,12.00",
 		"Datum;Text;Betrag|05.01.2026;Miete;900,00|06.01.2026;120,50|07.01.2026;Strom;45,00",
+		"Name,Qty,Price,Amount|Ann,2,10.50,21.00|Bob,3,37.50|Cy,1,9.00,9.00|Di,4,2.25,9.00",
+		"Name,Units,Amount,Currency|Ann,2,210.50,EUR|Bob,730.25,EUR|Cy,1,90.00,EUR|Di,4,2.25,EUR",
+		"Date,Name,Amount,Note|2026-01-12,Ann,10.50,|2026-01-13,874.56,|2026-01-14,Cy,9.00,|2026-01-15,Di,2.25,",
+		"Name,City,Net,Tax|Ann,Rome,100.00,19.00|Bob,210.00,39.90|Cy,Oslo,340.00,64.60|Di,Bonn,50.00,9.50",
 		"품목,수량,금액|사과,3,12000|배,8000|귤,5,4500",
 	} {
 		_, err := sumsOf(t, content, SheetOptions{})
 		assert.ErrorContains(t, err, "line 3 has one value fewer", content)
 	}
-	checkSheets(t, []sheetCase{{"Name,Units,Amount|A,3,120.50|B,4|C,5,45.00|D,1,12.00", unasked, "13 177.5"}})
+	checkSheets(t, []sheetCase{{"Name,Amount,Note|A,120.50,late|B,4|C,45.00,paid|D,12.00,paid", unasked, "181.5"}})
 }
 
 func TestJSONIsNotReadAsCSV(t *testing.T) {
@@ -111,6 +115,10 @@ func TestDatesWithWordsAroundThem(t *testing.T) {
 		"Montag, 5. Januar 2026":        "2026-01-05 00:00:00",
 		"Mon, 05 Jan 2026 15:20:11 GMT": "2026-01-05 15:20:11",
 		"January 5th 2026":              "2026-01-05 00:00:00",
+		"Jan 5, 2026 at 3:04 PM":        "2026-01-05 15:04:00",
+		"05.03.2026 14:30 Uhr":          "2026-03-05 14:30:00",
+		"2026년 3월 5일 목요일":               "2026-03-05 00:00:00",
+		"2026.03.05 (목) 오후 2:30":        "2026-03-05 14:30:00",
 		"05JAN2026":                     "2026-01-05 00:00:00",
 	} {
 		assert.Equal(t, want, parseDate(cell, DayFirst).at.Format(time.DateTime), cell)

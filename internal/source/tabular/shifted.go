@@ -15,9 +15,9 @@ var endsInCents = regexp.MustCompile(`[.,]\d\d\D*$`)
 
 // usual is what a column of a CSV file holds in the rows that have all their cells.
 type usual struct {
-	values    int
-	fractions bool
-	// largest is the size of its largest number, and 0 if it has none.
+	values, numbers, blanks int
+	fractions               bool
+	// largest is the size of its largest number.
 	largest float64
 }
 
@@ -29,6 +29,9 @@ func usualCells(sample []row, width int) []usual {
 	}
 	columns := make([]usual, width)
 	for _, r := range whole {
+		if labelOf(r).isSummary() {
+			continue
+		}
 		for at := range columns {
 			columns[at].add(r.cell(at))
 		}
@@ -37,41 +40,66 @@ func usualCells(sample []row, width int) []usual {
 }
 
 func (u *usual) add(cell string) {
-	if cell == "" || isMissing(cell) {
+	if cell == "" {
+		u.blanks++
 		return
 	}
-	numbers := parseNumbers(cell)
-	n := numbers[0]
-	if !n.ok {
-		n = numbers[1]
+	if isMissing(cell) {
+		return
 	}
 	u.values++
-	u.fractions = u.fractions || n.ok && (!n.whole || endsInCents.MatchString(cell))
-	u.largest = max(u.largest, math.Abs(n.value))
+	readings := parseNumbers(cell)
+	n := readings[0]
+	if !n.ok {
+		n = readings[1]
+	}
+	if n.ok {
+		u.numbers++
+		u.fractions = u.fractions || !n.whole || endsInCents.MatchString(cell)
+		u.largest = max(u.largest, math.Abs(n.value))
+	}
 }
 
-// wouldHold reports whether the number in a cell is like the column's own.
-func (u usual) wouldHold(cell string) bool {
+func (u usual) hasKindOf(cell string) bool {
+	if isNumber(cell) {
+		return u.numbers > 0
+	}
+	return u.values > u.numbers
+}
+
+// isUnlike reports whether a cell differs from all that the column has.
+func (u usual) isUnlike(cell string) bool {
 	var own usual
 	own.add(cell)
-	return u.largest > 0 && (u.fractions || !own.fractions) && own.largest <= outsized*u.largest
+	switch {
+	case u.values < 2 || own.values == 0:
+		return false
+	case own.numbers == 0:
+		return u.numbers == u.values
+	}
+	return u.numbers == 0 || own.fractions && !u.fractions || own.largest > outsized*u.largest
 }
 
-// isShifted reports whether a row that is one cell short lacks that cell in its middle: its last number is unlike
-// the values of the column where it stands, and like those of the last column. A total often has no cells before its amount.
+// isShifted reports whether a row that is one cell short may lack that cell in its middle, and not at its end.
+// A total or a heading often has fewer cells than the rows, and is left alone.
 func isShifted(r row, columns []usual) bool {
 	last := len(columns) - 1
-	if r.written != last || last < 2 || !isNumber(r.cell(last-1)) || labelOf(r).figure != noFigure {
+	if r.written != last || last < 2 || !slices.ContainsFunc(r.cells, isNumber) || labelOf(r).figure != noFigure {
 		return false
 	}
-	own, cell := columns[last-1], r.cell(last-1)
-	return own.values > 1 && !own.wouldHold(cell) && columns[last].wouldHold(cell)
+	for at, cell := range r.cells {
+		if columns[at].isUnlike(cell) && columns[at+1].hasKindOf(cell) {
+			return true
+		}
+	}
+	// Where no amount is ever left out, as one is of a debit and a credit, nothing shows which one this row lacks.
+	hasGaps := slices.ContainsFunc(columns, func(u usual) bool { return u.numbers > 0 && u.blanks > 0 })
+	return !hasGaps && columns[last].numbers > 1 && isNumber(r.cell(last-1))
 }
 
 func (l *layout) checkShift(r row) error {
 	if !isShifted(r, l.usual) {
 		return nil
 	}
-	return apperr.Invalid("uploadId", "line %d has one value fewer than the other rows, and %.40q may belong in the last column; give the row all its separators",
-		r.line, r.cell(r.written-1))
+	return apperr.Invalid("uploadId", "line %d has one value fewer than the other rows, so its values may stand in the wrong columns; give the row all its separators", r.line)
 }

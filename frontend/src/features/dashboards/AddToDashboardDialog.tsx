@@ -8,6 +8,7 @@ import { graphql } from "@/api/graphql";
 import { sendMutation } from "@/api/sendMutation";
 import { type Outcome, useReported } from "@/api/useAction";
 import { Choice } from "@/ui/Choice";
+import { CodeEditor } from "@/ui/CodeEditor";
 import { FormDialog } from "@/ui/FormDialog";
 import { CreateDashboard, type Panel, StoredDashboard, tidy, UpdateDashboard } from "./values";
 
@@ -34,7 +35,7 @@ export function AddToDashboardDialog({ panel, onClose }: { panel: Panel; onClose
   const { t } = useTranslation("dashboards");
   const navigate = useNavigate();
   const form = useForm({
-    initialValues: { title: "", dashboardId: "", name: "" },
+    initialValues: { title: "", query: panel.query ?? "", dashboardId: "", name: "" },
     validate: {
       title: (title) => !title.trim() && t("required"),
       name: (name, { dashboardId }) => !dashboardId && !name.trim() && t("required"),
@@ -44,8 +45,8 @@ export function AddToDashboardDialog({ panel, onClose }: { panel: Panel; onClose
   const [choices] = useQuery({ query: Dashboards });
   const save = useReported(addPanel, { form, success: t("saved") });
 
-  async function add({ title, ...place }: typeof form.values) {
-    const answer = await save.run({ ...place, panel: tidy({ ...panel, title }) });
+  async function add({ title, query, ...place }: typeof form.values) {
+    const answer = await save.run({ ...place, panel: tidy({ ...panel, title, query }) });
     if (answer) await navigate({ to: "/dashboards/$dashboardId", params: { dashboardId: answer.saved.id } });
   }
 
@@ -66,6 +67,7 @@ export function AddToDashboardDialog({ panel, onClose }: { panel: Panel; onClose
         {...form.getInputProps("dashboardId")}
       />
       {!dashboardId && <TextInput label={t("newName")} required {...form.getInputProps("name")} />}
+      <CodeEditor label={t("query")} language="sql" minHeight={90} {...form.getInputProps("query")} />
       <Text size="xs" c="dimmed">
         {t("rangeHint", { example: "day >= {{from}} AND day < {{to}}" })}
       </Text>

@@ -81,7 +81,7 @@ export function QueryConsole({ id, sql, setSql, pending, result, answered, run, 
         {t("console.run")}
       </Button>
       {rows && <Answer {...rows} />}
-      {rows && <NextSteps databaseId={id} sql={answered} rows={cellsOf(rows.rows)} />}
+      {rows && sql === answered && <NextSteps databaseId={id} sql={answered} rows={cellsOf(rows.rows)} />}
     </Section>
   );
 }
