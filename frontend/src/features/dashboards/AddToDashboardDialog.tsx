@@ -67,7 +67,12 @@ export function AddToDashboardDialog({ panel, onClose }: { panel: Panel; onClose
         {...form.getInputProps("dashboardId")}
       />
       {!dashboardId && <TextInput label={t("newName")} required {...form.getInputProps("name")} />}
-      <CodeEditor label={t("query")} language="sql" minHeight={90} {...form.getInputProps("query")} />
+      <CodeEditor
+        label={t("query", { ns: "targets" })}
+        language="sql"
+        minHeight={90}
+        {...form.getInputProps("query")}
+      />
       <Text size="xs" c="dimmed">
         {t("rangeHint", { example: "day >= {{from}} AND day < {{to}}" })}
       </Text>
