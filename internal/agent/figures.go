@@ -23,6 +23,16 @@ func (l *loop) shown(written string) string {
 	return citation.Strip(written)
 }
 
+// shownAnswer is shown for a text whose figures are traced. It has its gaps where the trace finds them.
+func (l *loop) shownAnswer(ctx context.Context, written string) string {
+	if !l.cites {
+		return written
+	}
+	// A citation may use the numbers of the task.
+	l.Attempt.NoteTask()
+	return l.Attempt.Ledger.Strip(ctx, written, l.results...)
+}
+
 // note enters a call's result in the ledger, as a source of figures. It returns what tells the model how to cite the result, if anything.
 func (l *loop) note(ctx context.Context, key string, call llm.ToolCall, out outcome) string {
 	ledger := &l.Attempt.Ledger

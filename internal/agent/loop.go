@@ -104,7 +104,7 @@ func (l *loop) step(ctx context.Context) (answer inference.Answer, done bool, er
 
 // review checks an answer's form, its figures and its completeness, and sends it back at the first fault.
 func (l *loop) review(ctx context.Context, written string) (answer inference.Answer, done bool, err error) {
-	text := l.shown(written)
+	text := l.shownAnswer(ctx, written)
 	answer, fault := l.output.Read(text)
 	if fault != nil {
 		// If the schema was withheld from the request, an answer in prose is expected, and does not use up the one repair.

@@ -16,7 +16,6 @@ import (
 	"belfry/internal/api"
 	"belfry/internal/apperr"
 	"belfry/internal/figure"
-	"belfry/internal/figure/citation"
 	"belfry/internal/llm/inference"
 	"belfry/internal/run"
 	"belfry/internal/schedule"
@@ -170,7 +169,7 @@ func (r *Runner) rehearse(ctx context.Context, a *target.Attempt, agent *ent.Age
 	}
 	figures := a.Figures(ctx, answer.Text, cited)
 	if instruction != "" {
-		answer.Text = citation.Strip(answer.Text)
+		answer.Text = a.Ledger.Strip(ctx, answer.Text, cited...)
 	}
 	return &api.Rehearsal{
 		RunID:       a.Run.ID,

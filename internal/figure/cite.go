@@ -170,7 +170,8 @@ func (e *evaluation) readCell(from, key any) (any, error) {
 	}
 	e.read = append(e.read, c)
 	if e.shaken {
-		return c.value*1.37 + 17.3*float64(1+from.(record).place+7*c.column.place), nil
+		// The root keeps the shake from cancelling in a ratio of two differences.
+		return c.value*1.37 + math.Sqrt(math.Abs(c.value)) + 17.3*float64(1+from.(record).place+7*c.column.place), nil
 	}
 	return value, nil
 }

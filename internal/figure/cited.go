@@ -41,6 +41,7 @@ func (t *tracer) findingOf(p *proof, st *statement, namings []*naming) *finding 
 		if p.isAggregate() || st.change.has(rises|falls) && len(p.cells) == 2 {
 			f.objection = lo.CoalesceOrEmpty(f.objection, placingOf(p.cells[0]).otherMember(p.cells))
 		}
+		f.objection = lo.CoalesceOrEmpty(f.objection, t.otherChangeOfSums(p, st, placingOf))
 		if part := t.partOf(p); len(part) > 0 && st.change == 0 {
 			f.objection = lo.CoalesceOrEmpty(f.objection, placingOf(part[0]).asPart().otherSubject(part))
 		}
@@ -66,15 +67,25 @@ func (t *tracer) otherChange(p *proof, st *statement, placingOf func(*cell) *pla
 	if overTime && current.isBefore(base) || !overTime && isOther(current) {
 		base, current = current, base
 	}
-	change := (current.value/base.value - 1) * 100
-	if st.percent && p.quotient != nil && !st.equals(change) {
-		return i18n.Say("As a share of what it is compared with, the change is %s%%.", plain(math.Round(change*10)/10))
+	if objection := st.otherDivisor(p, base.value, current.value); objection != "" {
+		return objection
 	}
 	place := placingOf(current).asPart().strictly()
 	if slices.ContainsFunc(place.bindingDates, st.isNextTo) && place.hasOtherDate(current) {
 		return place.otherSubject([]*cell{current})
 	}
 	return ""
+}
+
+// otherDivisor objects to a percentage that is not the change from a base.
+func (st *statement) otherDivisor(p *proof, base, current float64) i18n.Text {
+	// A citation with numbers of its own, such as the days of two months, compares other values than the cells.
+	isRescaled := len(lo.Without(p.literals, 1, 100)) > 0
+	change := (current/base - 1) * 100
+	if !st.percent || p.quotient == nil || isRescaled || st.equals(change) {
+		return ""
+	}
+	return i18n.Say("As a share of what it is compared with, the change is %s%%.", plain(math.Round(change*10)/10))
 }
 
 // partOf returns the one cell that a citation divides by something, if it is a share or a rate and no change.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/samber/lo"
@@ -41,9 +42,44 @@ func (st *statement) takesRankingForAll(t *table) bool {
 	isNamed := func(r *row) bool {
 		return slices.ContainsFunc(r.labels, func(l *label) bool { return !l.isAsked && st.recalls(l) })
 	}
-	isOfTop := (st.cues | st.cuesBefore | cuesIn(st.heading)).has(rank)
+	// A share under the heading "Top cities" still reads as one of everything.
+	isOfTop := ranksSeveral(st.text) || !st.percent && (ranksSeveral(st.before) || ranksSeveral(st.heading))
 	isOfThem := st.clauseHas("they", "their", "together", "combined", "sie", "zusammen")
 	return !isOfTop && !isOfThem && !lo.EveryBy(t.rows, isNamed)
+}
+
+// ranksSeveral reports whether a text speaks of a leading group, as "the top cities" does. "The top city" is only one row.
+func ranksSeveral(text string) bool {
+	words := wordsOf(text)
+	for i, w := range words {
+		if w.is("상위", "하위") {
+			return true
+		}
+		if !cuesOf(w.text).has(rank) {
+			continue
+		}
+		isPlural := func(next word) bool {
+			isNoun := unicode.IsUpper(rune(text[next.start]))
+			isGerman := isNoun && hasSuffix(next.text, "e", "en", "er") && (strings.HasSuffix(w.text, "en") || text[w.end] == '-')
+			isEnglish := len(next.text) > 3 && strings.HasSuffix(next.text, "s") && !hasSuffix(next.text, "ss", "is", "us")
+			return (isGerman || isEnglish) && !welcome.MatchString(next.text)
+		}
+		next := lo.NthOrEmpty(words, i+1)
+		isCount := smallNumbers[next.text] > 1 || w.is("top") && startsWithDigit(next.text)
+		if isCount || slices.ContainsFunc(lo.Slice(words, i+1, i+3), isPlural) {
+			return true
+		}
+	}
+	return false
+}
+
+// hasWholeBeside reports whether a citation takes the whole from another result, so that the rows of a ranking are only its part.
+func (p *proof) hasWholeBeside(ranking *table) bool {
+	part, whole := lo.FilterReject(p.cells, func(c *cell, _ int) bool { return c.column.table == ranking })
+	isOfSameTime := func(c *cell) bool { return !c.when().tells(ranking.when) || c.when().meets(ranking.when) }
+	isWhole := func(c *cell) bool { return !c.column.table.isRanking() && isOfSameTime(c) }
+	valueOf := func(c *cell) float64 { return c.value }
+	return len(whole) > 0 && !p.isAggregate() && lo.EveryBy(whole, isWhole) && lo.SumBy(whole, valueOf) >= lo.SumBy(part, valueOf)
 }
 
 // clauseHas reports whether the figure's clause has one of some words.
@@ -86,10 +122,22 @@ func (p *placing) isPartOfNamed(c *cell) bool {
 func (p *placing) otherGroup(c *cell) i18n.Text {
 	saysTotal := p.clauseHas("total", "overall", "all", "gesamtumsatz", "insgesamt", "alle", "allen", "aller", "총", "총매출은", "전체", "모든")
 	isBreakdown := lo.CountBy(c.row.labels, func(l *label) bool { return !l.isAsked && len(l.rows) > 1 }) > 1
-	if !saysTotal || !isBreakdown || p.percent || !p.isPartOfNamed(c) {
+	if !saysTotal || !isBreakdown || p.percent || !p.isPartOfNamed(c) || p.mayTranslateName() {
 		return ""
 	}
 	return belongsTo(c)
+}
+
+// mayTranslateName reports whether a German or Korean clause has a noun that is not known, which may be a name of the data in that language.
+func (p *placing) mayTranslateName() bool {
+	isGerman := p.clauseHas("gesamtumsatz", "insgesamt", "alle", "allen", "aller")
+	known := slices.Concat(p.in.mentions, p.dates)
+	return slices.ContainsFunc(p.words, func(w word) bool {
+		isNoun := isKorean(w) && w.start < p.start || isGerman && unicode.IsUpper(rune(p.text[w.start]))
+		isKnown := w.cues != 0 || w.stem == "" || welcome.MatchString(w.text) ||
+			slices.ContainsFunc(known, func(m mention) bool { return m.overlaps(w.span) })
+		return w.clause == p.word(p.at).clause && isNoun && !isKnown
+	})
 }
 
 // otherMatch objects if a citation's find had several rows to choose from, and the sentence does not say that it means the first.

@@ -159,7 +159,8 @@ func (p *placing) otherMember(cells []*cell) i18n.Text {
 	p.bindingLabels = lo.Filter(p.bindingLabels, func(m mention, _ int) bool {
 		first, _ := p.wordsAt(m.span)
 		clausesApart := p.word(p.at).clause - p.word(first).clause
-		setsScene := cuesOfAll(p.between(first-3, first)).has(locates)
+		// "Led by Coffee" names a cause, and not what the sum is of.
+		setsScene := cuesOfAll(p.between(first-3, first)).has(locates) && !p.word(first-1).is("by")
 		isOwn := clausesApart <= 0 || clausesApart == 1 && (p.clause.opener.has(adds) || setsScene)
 		return isOwn && !isWider && m.end > 0 && p.isNextTo(m)
 	})
@@ -175,16 +176,21 @@ func (p *placing) otherMember(cells []*cell) i18n.Text {
 
 // isAllOf reports whether a date is all the time that a sum is over. It may be only its start or its end, as in "by 31 December".
 func (st *statement) isAllOf(m mention) bool {
+	isDay := m.period.from.day > 0 || m.period.from.weekday > 0
+	namesLonger := st.cues.has(week|year|latest) || isDay && st.cues.has(month) || lengthForm.MatchString(st.text)
+	namesQuarter := slices.ContainsFunc(st.words, func(w word) bool { return w.is("quarter", "quartal") })
+	return !st.isEndOfSum(m) && !namesLonger && !namesQuarter
+}
+
+// isEndOfSum reports whether a time is only where a running sum begins or ends.
+func (st *statement) isEndOfSum(m mention) bool {
 	first, last := st.wordsAt(m.span)
 	isEnd := slices.ContainsFunc(st.between(first-3, first), func(w word) bool {
 		return w.is("by", "to", "through", "until", "before", "including", "einschließlich", "ending", "ended", "as", "starting", "bis", "zum", "stand", "ab", "seit")
 	})
 	isOpen := hasSuffix(st.word(last).text, "까지", "부터") || st.word(last+1).is("기준", "현재")
-	isDay := m.period.from.day > 0 || m.period.from.weekday > 0
-	namesLonger := st.cues.has(week|year|latest) || isDay && st.cues.has(month) || lengthForm.MatchString(st.text)
-	namesQuarter := slices.ContainsFunc(st.words, func(w word) bool { return w.is("quarter", "quartal") })
 	isRunning := st.said["far"] || st.said["bisher"] || st.said["누적"]
-	return !isEnd && !isOpen && !namesLonger && !namesQuarter && !isRunning
+	return isEnd || isOpen || isRunning
 }
 
 // otherParts objects if a sentence names as many rows as its one figure adds up, but not the same.

@@ -80,7 +80,8 @@ func (p *proof) passes(st *statement) bool {
 // isOverLimit reports whether the citation counts all rows of a result that its query's LIMIT has ended, or gathers them.
 // That is right only where the sentence speaks of the first or the last ones.
 func (p *proof) isOverLimit(st *statement) bool {
-	if slices.ContainsFunc(p.tables, func(t *table) bool { return st.takesRankingForAll(t) && p.gathersAllOf(t) }) {
+	isTakenForAll := func(t *table) bool { return st.takesRankingForAll(t) && p.gathersAllOf(t) && !p.hasWholeBeside(t) }
+	if slices.ContainsFunc(p.tables, isTakenForAll) {
 		return true
 	}
 	t := p.tables[0]

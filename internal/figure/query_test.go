@@ -50,7 +50,8 @@ func TestAPeriodHasTheEndsThatItsOperatorsGive(t *testing.T) {
 	}
 	for _, december := range []string{
 		"day>='2026-12-01' AND day<'2027-01-01'", "day > '2026-11-30' AND day <= '2026-12-31'", "day BETWEEN '2026-12-01' AND DATE '2026-12-31'",
-		"day >= {{months_ago.1}} AND day < {{months_ago.0}}",
+		"day >= {{months_ago.1}} AND day < {{months_ago.0}}", "strftime('%Y-%m',day)='2026-12'", "day LIKE '2026-12%'", "day LIKE '2026-12-%'",
+		"month > '2026-11' AND month < '2027-01'", "month BETWEEN '2026-12' AND '2026-12'",
 		"'2026-12-01' <= day AND '2027-01-01' > day", "at >= date('2026-12-01') AND at < CAST('2027-01-01 00:00:00' AS TIMESTAMP)",
 	} {
 		judge(t, where(december), "December revenue was "+sum, "Der Umsatz im Dezember lag bei "+sum, "12월 매출은 "+sum, "As of January 1, revenue was "+sum,
@@ -62,6 +63,7 @@ func TestAPeriodHasTheEndsThatItsOperatorsGive(t *testing.T) {
 	judge(t, where("day>='2026-12-28' AND day<'2027-01-02'"), "From December 28 to January 1, revenue was "+sum,
 		"From December 28 to January 1, 2027, revenue was "+sum, "In late December, revenue was "+sum, "wrong: November revenue was "+sum)
 	judge(t, where("day <> '2026-12-25' AND day NOT IN ('2026-12-24', '2026-12-26')"), "January revenue was "+sum)
+	judge(t, where("day NOT LIKE '2026-12%'"), "January revenue was "+sum)
 	judge(t, where("day>='2026-12-01'"), "January revenue was "+sum)
 }
 

@@ -43,14 +43,16 @@ var lengthForm = regexp.MustCompile(`(?i)\b(?:last|past|previous|prior|letzten|v
 
 // otherLength objects if a sum or a mean of so many days, weeks or months is over more or fewer of them.
 func (p *placing) otherLength(cells []*cell) i18n.Text {
-	said := p.phrases(lengthForm)
-	if len(said) != 1 || !p.isOf(said[0]) || slices.ContainsFunc(cells, func(c *cell) bool { return c.row.day == 0 }) {
+	said := lo.Filter(p.phrases(lengthForm), func(m mention, _ int) bool { return p.isOf(m) })
+	if len(said) != 1 || slices.ContainsFunc(cells, func(c *cell) bool { return c.row.day == 0 }) {
 		return ""
 	}
 	if p.isNameOfMeasure(said[0]) {
 		return ""
 	}
-	parts := lo.Compact(lengthForm.FindStringSubmatch(strings.ToLower(p.text))[1:])
+	phrase := p.text[said[0].start:said[0].end]
+	parts := lo.Compact(lengthForm.FindStringSubmatch(phrase)[1:])
+	parts = lo.Map(parts, func(part string, _ int) string { return strings.ToLower(part) })
 	length, _ := strconv.Atoi(parts[0])
 	length = cmp.Or(length, smallNumbers[parts[0]])
 	inMonths := slices.Contains([]string{"month", "monat", "개월"}, parts[1])
@@ -58,8 +60,7 @@ func (p *placing) otherLength(cells []*cell) i18n.Text {
 		length *= 7
 	}
 	placeOf := func(c *cell) int { return lo.Ternary(inMonths, c.row.when.from.monthNumber(), c.row.day) }
-	first := lo.MinBy(cells, func(a, b *cell) bool { return a.row.day < b.row.day })
-	last := lo.MaxBy(cells, func(a, b *cell) bool { return a.row.day > b.row.day })
+	first, last := term{cells: cells}.firstCell(), term{cells: cells}.lastCell()
 	if inMonths && first.row.when.from.day > 0 {
 		// Three months of days may begin and end in the middle of a month.
 		return ""
@@ -67,13 +68,33 @@ func (p *placing) otherLength(cells []*cell) i18n.Text {
 	if len(lo.UniqBy(cells, placeOf)) > length {
 		return takesIn(first)
 	}
+	if p.namesPartOf(said[0]) {
+		return ""
+	}
+	endsNow := upToNow.MatchString(phrase) && len(p.dates) == 0 && !p.clause.cues.has(earlier|year)
 	missing, isMissing := lo.Find(p.in.comparable(first), func(c *cell) bool {
-		return c.row.day > 0 && c.row.day < first.row.day && placeOf(last)-placeOf(c) < length
+		isLeftAtStart := c.row.day < first.row.day && placeOf(last)-placeOf(c) < length
+		// The newest rows may be left out as not complete, but not a whole such period of them.
+		isLeftAtEnd := endsNow && placeOf(c)-placeOf(last) >= max(length, 2) && c.row.when.from.time().Before(p.today)
+		return c.row.day > 0 && (isLeftAtStart || isLeftAtEnd)
 	})
 	if isMissing {
 		return leavesOut(nameOf(missing))
 	}
 	return ""
+}
+
+// upToNow begins a length of time that ends with the newest data.
+var upToNow = regexp.MustCompile(`(?i)^(?:last|past|letzten|vergangenen|최근)`)
+
+// namesPartOf reports whether a shorter time stands between a length of time and the figure, as in "Over the last 7 days, the weekend brought".
+func (st *statement) namesPartOf(m mention) bool {
+	_, last := st.wordsAt(m.span)
+	isShorter := func(w word) bool {
+		isDate := slices.ContainsFunc(st.dates, func(d mention) bool { return d.overlaps(w.span) })
+		return isDate || w.cues.has(week) || w.is("중") || strings.HasPrefix(w.text, "주말")
+	}
+	return slices.ContainsFunc(st.between(last, st.at), isShorter)
 }
 
 // isNameOfMeasure reports whether a length of time is a part of a name, as in "7-day retention", and not the time that is summed.
@@ -103,7 +124,7 @@ func (p *placing) otherQuarter(cells []*cell) i18n.Text {
 	}
 	first, _ := p.wordsAt(said[0].span)
 	looksAhead := p.word(first-1).is("into", "toward", "towards", "entering", "ins") || p.cues.has(goal|advises)
-	if looksAhead {
+	if looksAhead || p.isEndOfSum(said[0]) || p.namesTimeBeside(said[0]) {
 		return ""
 	}
 	name := lo.Compact(quarterForm.FindStringSubmatch(p.text)[1:])[0]
@@ -121,9 +142,25 @@ func (p *placing) otherQuarter(cells []*cell) i18n.Text {
 	return belongsTo(stranger)
 }
 
+// namesTimeBeside reports whether a year or an earlier time stands between a quarter and the figure, as in "Q4 lifted the full-year total to".
+func (st *statement) namesTimeBeside(quarter mention) bool {
+	_, last := st.wordsAt(quarter.span)
+	isYear := func(m mention) bool {
+		first, _ := st.wordsAt(m.span)
+		// The year in "Q4 2026" and in "Q4 of 2026" is the quarter's own.
+		isOwn := first == last+1 || first == last+2 && st.word(last+1).is("of")
+		return last < first && first < st.at && !isOwn
+	}
+	isOtherTime := func(w word) bool {
+		return w.cues.has(year|earlier) || w.is("ytd", "연간") || strings.HasPrefix(w.text, "jahres")
+	}
+	return slices.ContainsFunc(st.dates, isYear) || slices.ContainsFunc(st.between(last, st.at), isOtherTime)
+}
+
 var (
 	monthBefore = regexp.MustCompile(`(?i)\b(?:(?:the|a) month (?:before|earlier)|(?:previous|prior) month|month.o(?:ver|n).month|mom\b|vormonat)|전월 ?(?:대비|보다)`)
-	yearBefore  = regexp.MustCompile(`(?i)\b(?:(?:the|a) year (?:before|earlier|ago)|year.o(?:ver|n).year|yoy\b|vorjahr)|전년 ?(?:대비|보다|동)`)
+	yearBefore  = regexp.MustCompile(`(?i)\b(?:(?:the|a) year (?:before|earlier|ago)|year.o(?:ver|n).year|yoy\b|vorjahr)|(?:전년|작년) ?(?:대비|보다|동)|` +
+		`\b(?:on|from|than|vs\.?|versus|against|compared (?:to|with)) (?:last|the previous|the prior) year(?:$|[^'’\pL])`)
 )
 
 // hasOtherGap reports whether two cells are not as far apart as a phrase such as "a week earlier" says.
@@ -136,11 +173,14 @@ func (p *placing) hasOtherGap(base, current *cell) bool {
 	if p.says(yearBefore) && (gap < 350 || gap > 380) && from.year == to.year {
 		return true
 	}
-	if base.row.day == 0 || base.row == current.row {
+	hasDatedRows := base.row.day > 0 && base.row != current.row
+	if !hasDatedRows && !areAsLong(base.when(), current.when()) {
 		return false
 	}
 	const monday, weekend = 1, 2
-	gap = current.row.day - base.row.day
+	if hasDatedRows && current.row.day > 0 {
+		gap = current.row.day - base.row.day
+	}
 	isOverWeekend := gap == 1+weekend && to.weekday == monday && !p.hasRowBetween(base, current)
 	switch {
 	case p.says(dayBefore):
@@ -150,7 +190,17 @@ func (p *placing) hasOtherGap(base, current *cell) bool {
 	case p.says(yearBefore):
 		return gap < 350 || gap > 380
 	}
-	return p.says(monthBefore) && from.month > 0 && to.monthNumber()-from.monthNumber() != 1
+	isMonthLong := gap >= 28 && gap <= 31
+	return p.says(monthBefore) && from.month > 0 && to.monthNumber()-from.monthNumber() != 1 && !isMonthLong
+}
+
+// areAsLong reports whether two periods are known to the day and about as long as each other, as two months are.
+func areAsLong(a, b period) bool {
+	if !bothKnown(a.from.day, b.from.day) || !bothKnown(a.to.year, b.to.year) {
+		return false
+	}
+	longer := daysBetween(a.from, a.to) - daysBetween(b.from, b.to)
+	return longer >= -3 && longer <= 3
 }
 
 func daysBetween(from, to date) int { return int(to.time().Sub(from.time()).Hours() / 24) }
@@ -170,7 +220,7 @@ func otherEarlier(before []outcome, o outcome, namings []*naming) i18n.Text {
 	}
 	var later []*cell
 	for _, other := range before {
-		if other.isSettled() && len(other.finding.cells) == 1 && other.finding.cells[0].column == base.column {
+		if other.isSettled() && len(other.finding.cells) == 1 && other.finding.cells[0].column.name == base.column.name {
 			later = append(later, other.finding.cells[0])
 		}
 	}

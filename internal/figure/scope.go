@@ -235,6 +235,13 @@ func (st *statement) says(phrase *regexp.Regexp) bool {
 		case first < st.at:
 			return !hasFigureWord(st.words[:first]) && !cuesOfAll(st.between(first, st.at)).has(joins)
 		}
-		return !cuesOfAll(st.between(st.at, first)).has(joins) && !strings.ContainsAny(st.text[st.end:m.start], ",;")
+		return !cuesOfAll(st.between(st.at, first)).has(joins|rank) && !strings.ContainsAny(st.text[st.end:m.start], ",;") && !st.labelsNext(m)
 	})
+}
+
+// labelsNext reports whether a phrase after the figure is the label of the next one, as in "5% (YoY: 9%)".
+func (st *statement) labelsNext(m mention) bool {
+	_, last := st.wordsAt(m.span)
+	isParted := strings.ContainsAny(st.text[st.end:m.start], "(|/·•–—") || strings.HasPrefix(st.text[st.word(last).end:], ":")
+	return isParted && hasFigureWord(st.between(last, last+3))
 }

@@ -21,7 +21,7 @@ func (l *Ledger) Trace(ctx context.Context, answer string, cited ...*Source) (fi
 	if !hasFigure(answer) {
 		return nil
 	}
-	l.tracing(ctx, cited, func(t *tracer) { figures = t.answer(answer) })
+	l.tracing(ctx, cited, func(t *tracer) { figures = t.answer(citation.Settle(answer, t.roleOf)) })
 	return figures
 }
 

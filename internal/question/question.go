@@ -17,7 +17,6 @@ import (
 	"belfry/internal/apperr"
 	"belfry/internal/db"
 	"belfry/internal/figure"
-	"belfry/internal/figure/citation"
 	"belfry/internal/llm"
 	"belfry/internal/llm/inference"
 	"belfry/internal/plainjson"
@@ -97,8 +96,9 @@ func (s *Service) Ask(ctx context.Context, runID, text, modelID string) (*ent.Qu
 		return nil, err
 	}
 	figures := evidence.ledger.Trace(ctx, answer.Text, evidence.cited...)
+	shown := evidence.ledger.Strip(ctx, answer.Text, evidence.cited...)
 	return db.Get(ctx, s.DB, func(tx *db.Tx) (*ent.Question, error) {
-		return tx.Question.Create().SetRunID(runID).SetUserID(viewer.ID).SetText(text).SetAnswer(db.Clean(citation.Strip(answer.Text))).
+		return tx.Question.Create().SetRunID(runID).SetUserID(viewer.ID).SetText(text).SetAnswer(db.Clean(shown)).
 			SetFigures(plainjson.Encode(figures)).SetCost(answer.Cost).Save(access.System(ctx))
 	})
 }

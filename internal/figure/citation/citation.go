@@ -71,12 +71,14 @@ func split(text string, leavesGaps bool) (string, []Citation) {
 			before, marks, at[1] = bare, "", at[1]+len(marks)
 		}
 		plain.WriteString(before)
-		isApart := text[at[0]] == ' ' || before == "" && done == 0 || strings.TrimRight(before, "$€£₩(|\n") != before
+		isApart := standsApart(before, text[at[0]:]) || before == "" && done == 0
 		isGap := leavesGaps && isApart && !hasSubject(before, expression) && (before != "" || done == 0)
 		if isGap || leavesGaps && marks != "" {
 			isGap = true
 			plain.WriteString(text[at[0]:at[0]+strings.IndexFunc(text[at[0]:], func(r rune) bool { return r != ' ' })] + Gap)
 		}
+		// Settle has put the gap there already.
+		isGap = isGap || !isApart && strings.HasSuffix(before, Gap)
 		citations = append(citations, Citation{At: plain.Len(), Expression: strings.TrimSpace(expression), IsGap: isGap})
 		done = at[1]
 	}

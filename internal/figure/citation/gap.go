@@ -1,6 +1,67 @@
 package citation
 
-import "regexp"
+import (
+	"regexp"
+	"strings"
+)
+
+// Role is what a citation that stands apart is to its text.
+type Role int
+
+// The roles. Where it is Unknown, the words before the citation decide.
+const (
+	Unknown Role = iota
+	// OfEarlierFigure is that of a citation which only comes a few words late.
+	OfEarlierFigure
+	// InPlaceOfFigure is that of a citation which leaves a gap.
+	InPlaceOfFigure
+)
+
+// Settle rewrites each citation that stands apart, so that Split sees the role which roleOf gives it.
+// roleOf is given the text since the last citation.
+func Settle(text string, roleOf func(before, expression string) Role) string {
+	var settled strings.Builder
+	done := 0
+	for _, at := range form.FindAllStringSubmatchIndex(text, -1) {
+		expression := firstGroup(text, at)
+		if !content.MatchString(expression) {
+			continue
+		}
+		before, written := text[done:at[0]], text[at[0]:at[1]]
+		done = at[1]
+		role := Unknown
+		if before != "" && standsApart(before, written) {
+			role = roleOf(before, strings.TrimSpace(expression))
+		}
+		bare := strings.TrimLeft(written, " \t")
+		switch role {
+		case OfEarlierFigure:
+			written = bare
+		case InPlaceOfFigure:
+			written = strings.TrimSuffix(written, bare) + Gap + bare
+		}
+		settled.WriteString(before + written)
+	}
+	return settled.String() + text[done:]
+}
+
+// HasDetached reports whether Settle has anything to ask about a text.
+func HasDetached(text string) bool {
+	found := false
+	Settle(text, func(_, _ string) Role {
+		found = true
+		return Unknown
+	})
+	return found
+}
+
+// standsApart reports whether a citation is not joined to the text before it.
+func standsApart(before, written string) bool {
+	return written[0] == ' ' || strings.TrimRight(before, "$€£₩(|\n") != before
+}
+
+// AwaitsValue reports whether a text ends in a sign or a word that a value must follow.
+func AwaitsValue(text string) bool { return awaitsValue.MatchString(text) }
 
 // These match the end of the text before a citation.
 var (

@@ -10,7 +10,6 @@ import (
 	"belfry/ent/model"
 	"belfry/internal/apperr"
 	"belfry/internal/figure"
-	"belfry/internal/figure/citation"
 	"belfry/internal/llm"
 	"belfry/internal/llm/budget"
 	"belfry/internal/llm/provider"
@@ -81,7 +80,7 @@ func (s *Service) Ask(ctx context.Context, a *target.Attempt, key string, q Ques
 			a.Ledger.Keep(key, second.Figures)
 		}
 	}
-	answer.Text = citation.Strip(answer.Text)
+	answer.Text = a.Ledger.Strip(ctx, answer.Text, cited...)
 	return answer, nil
 }
 

@@ -16,12 +16,19 @@ import (
 // dayAndTime is a date, with or without a time of day.
 var dayAndTime = regexp.MustCompile(`^(\d{4}-\d\d-\d\d)(?:[ T]([\d:.]+))?`)
 
+// wholeMonth is a month, or a pattern for all of its days.
+var wholeMonth = regexp.MustCompile(`^(\d{4}-\d\d)(?:-?%|-__%?)?$`)
+
 // Days lists the dates that a query compares with, whether they are written out or variables.
 func Days(query string, vars *tmpl.Vars) (days []figure.Day) {
 	r := filterReader{statement: parse(sqlread.SQLite, query), vars: vars}
 	columns := r.conditionalColumns()
 	for at := range r.statement {
-		match := dayAndTime.FindStringSubmatch(r.valueOf([]int{at}, false))
+		value := r.valueOf([]int{at}, false)
+		if month := wholeMonth.FindStringSubmatch(value); month != nil && !r.isLeftOut(at) {
+			days = append(days, r.endsOfMonth(month[1], at, columns[at])...)
+		}
+		match := dayAndTime.FindStringSubmatch(value)
 		if match == nil || r.isLeftOut(at) {
 			continue
 		}
@@ -41,6 +48,26 @@ func Days(query string, vars *tmpl.Vars) (days []figure.Day) {
 	return days
 }
 
+// endsOfMonth turns the comparison with a month at a place into those with its first and its last day.
+func (s statement) endsOfMonth(month string, at int, column string) []figure.Day {
+	first, err := time.Parse("2006-01", month)
+	if err != nil {
+		return nil
+	}
+	operator, field := s.comparisonAt(at)
+	start := figure.Day{Date: first, Operator: operator, Field: field, Column: column}
+	end := start
+	end.Date = first.AddDate(0, 1, -1)
+	switch operator {
+	case ">=", "<":
+		return []figure.Day{start}
+	case "<=", ">":
+		return []figure.Day{end}
+	}
+	start.Operator, end.Operator = ">=", "<="
+	return []figure.Day{start, end}
+}
+
 // isLeftOut reports whether a query asks for all but the value at a place.
 func (s statement) isLeftOut(value int) bool {
 	before := s.beforeValue(value)
@@ -48,7 +75,7 @@ func (s statement) isLeftOut(value int) bool {
 		before = s.beforeValue(before - 1)
 	}
 	pair := s.word(before-1) + s.word(before)
-	return slices.Contains([]string{"!=", "<>", "NOTIN", "NOTBETWEEN"}, pair)
+	return slices.Contains([]string{"!=", "<>", "NOTIN", "NOTBETWEEN", "NOTLIKE"}, pair)
 }
 
 // turned has the operator that says the same when the two sides change places.
