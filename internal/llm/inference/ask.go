@@ -65,7 +65,7 @@ func (s *Service) Ask(ctx context.Context, a *target.Attempt, key string, q Ques
 	}
 	if doubted := a.Trace(ctx, key, answer.Text, cited); len(doubted) > 0 && a.Mends() {
 		q.Prompt = Paragraphs(q.Prompt, "# Your first answer", answer.Text, target.Mend(doubted))
-		first := target.Draft{Text: answer.Text, Figures: a.Ledger.Kept(key)}
+		first := target.Draft{Text: a.Ledger.Strip(ctx, answer.Text, cited...), Figures: a.Ledger.Kept(key)}
 		limited, cancel := target.TimeToMend(ctx)
 		defer cancel()
 		// If it cannot be mended, the first answer stands, with its marks.
