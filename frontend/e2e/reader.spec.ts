@@ -44,7 +44,7 @@ test.describe("on a phone, in the dark", () => {
     await page.goto(`/runs/${await runNow(api, id)}`);
     const result = region(page, "Result");
     await expect(result.getByRole("term")).toHaveText(["Revenue", "Regions"]);
-    await expect(result.getByRole("definition").first()).toHaveText(/^42 €▲ \+5(\.0)?% from 40$/);
+    await expect(result.getByRole("definition").first()).toHaveText(/^42\s€▲ \+5(\.0)?% from 40$/);
     await expect(result.getByRole("heading", { level: 3 })).toHaveText([
       /^Overview/,
       "By region",

@@ -188,3 +188,21 @@ func TestRevokingAlsoClosesTheLinksToFilesAndCharts(t *testing.T) {
 		assert.Contains(t, string(slack.Accepted()[1].JSON), "/runs/"+runID, "a message that is sent again links to the app")
 	})
 }
+
+func TestAQuestionIsGivenTheReportAsItsReaderGotIt(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	panels := []obj{
+		{"title": "Revenue", "kind": "NUMBER", "databaseId": regionsDatabase(s.Client), "query": "SELECT revenue FROM sales WHERE region = {{params.region}}"},
+		{"title": "Note", "kind": "TEXT", "text": "Excludes returns of 5,500."},
+	}
+	whole := s.RunNow(s.CreateSchedule(obj{
+		"target": obj{"dashboardId": createNamed(s.Client, "Dashboard", obj{"name": "Board", "panels": panels})}, "audienceRows": []obj{{"region": "North"}},
+	}))
+	s.AwaitRun(whole, "COMPLETED")
+	model := llmtest.Script(t, llmtest.Say("Returns of 5,500 are left out."))
+	s.CreateModel(model)
+	answer := s.Do(`mutation($id: ID!) { askAboutRun(runId: $id, text: "Is that all?") { figures { status } } }`, obj{"id": partsOf(s.Client, whole).Get("0.id").Str})
+	assert.JSONEq(t, `[{"status":"FOUND"}]`, answer.Get("askAboutRun.figures").Raw)
+	assert.Contains(t, model.Requests()[0].System, `region = "North"`)
+}

@@ -4,15 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"belfry/ent"
 	"belfry/internal/agent"
 	"belfry/internal/db"
+	"belfry/internal/document"
 	"belfry/internal/figure"
 	"belfry/internal/llm/inference"
 	"belfry/internal/llm/tool"
+	"belfry/internal/markup"
 	"belfry/internal/report"
 	"belfry/internal/run"
 	"belfry/internal/source/datasource"
@@ -46,6 +49,8 @@ func (e *evidence) show(ctx context.Context, source figure.Source, text string) 
 func (s *Service) gather(ctx context.Context, e *evidence, r *report.Report) (string, error) {
 	e.ledger.Dated(target.Dated(r.Run).In(r.Locale().Zone))
 	own := run.AsEvidence(r.Run)
+	own.Name = "the report"
+	own.Text = asRead(r)
 	own.Current = true
 	if len(r.Figures()) == 0 && r.Run.InputTokens == 0 {
 		own.Report = false // no model wrote it, so it is data
@@ -53,7 +58,7 @@ func (s *Service) gather(ctx context.Context, e *evidence, r *report.Report) (st
 	e.ledger.Saw(own)
 	// With this, the figures of an answer are checked even if the run read nothing.
 	e.ledger.Saw(figure.Source{Key: "question"})
-	sections := []string{"# The report", tmpl.Shorten(target.WithMarks(*r.Run.Result, r.Figures(), ""), maxReport)}
+	sections := []string{"# The report", scopeOf(r.Run), tmpl.Shorten(target.WithMarks(own.Text, r.Figures(), ""), maxReport)}
 
 	sources, err := s.sourcesOf(ctx, r)
 	if err != nil {
@@ -69,6 +74,34 @@ func (s *Service) gather(ctx context.Context, e *evidence, r *report.Report) (st
 		sections = append(sections, "# Result: "+source.Name, e.show(ctx, source, source.Text))
 	}
 	return inference.Paragraphs(sections...), nil
+}
+
+// asRead is the report as its readers got it. The result of a dashboard or a flow leaves out text panels, formats and the zone.
+func asRead(r *report.Report) string {
+	if len(r.Result()) < 2 {
+		return *r.Run.Result
+	}
+	d := r.Unmarked()
+	paragraphs := []string{d.Title}
+	for _, block := range document.WithoutDetails(d.Blocks) {
+		content, _ := block.Markup(d.Language)
+		paragraphs = append(paragraphs, block.Title, markup.Plain(content))
+	}
+	return inference.Paragraphs(paragraphs...)
+}
+
+// scopeOf names the values that a report was made for, such as its audience's region. It is empty if there are none.
+func scopeOf(r *ent.Run) string {
+	var values []string
+	for name, value := range gjson.ParseBytes(r.Parameters).ForEach {
+		if !strings.HasPrefix(name.Str, "@") {
+			values = append(values, name.Str+" = "+tmpl.OneLine(value.Raw, 200))
+		}
+	}
+	if len(values) == 0 {
+		return ""
+	}
+	return "It was made only for these parameters, to which your queries must keep unless the question goes further: " + strings.Join(values, ", ")
 }
 
 // sourcesOf returns the results of an agent's calls, or else the first rows of each query that the run has kept.

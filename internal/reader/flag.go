@@ -69,6 +69,9 @@ func (s *Service) raise(ctx context.Context, r *report.Report, f flag) error {
 		UserID: r.Schedule.OwnerID, Kind: alert.FigureFlagged, Key: "flag:" + id.Hash("flg", r.Run.ID, f.Figure, f.Comment, f.Name),
 		ScheduleID: r.Schedule.ID, RunID: r.Run.ID, Subject: r.Schedule.Name, Detail: f.sentence(),
 	}
+	if r.Run.PartName != "" {
+		raised.Subject += " (" + r.Run.PartName + ")"
+	}
 	return s.DB.Tx(ctx, func(tx *db.Tx) error {
 		if err := tx.LockName(ctx, "flags of "+r.Schedule.ID); err != nil {
 			return err

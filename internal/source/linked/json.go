@@ -3,7 +3,9 @@ package linked
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"math"
+	"math/big"
 	"regexp"
 	"slices"
 	"strconv"
@@ -44,6 +46,7 @@ func (f *File) jsonAsCSV(document []byte, path string, mark tabular.DecimalMark)
 		return nil, err
 	}
 	names, places := joinSpellings(list, names)
+	isInDoubt := mark == "" && doubtfulText.Match(document)
 	var out bytes.Buffer
 	writeRow(&out, names)
 	for _, item := range list.ForEach {
@@ -51,6 +54,9 @@ func (f *File) jsonAsCSV(document []byte, path string, mark tabular.DecimalMark)
 		eachCell(item, "", 1, func(name string, value gjson.Result) {
 			if place, known := places[name]; known {
 				cells[place] = cellOf(value, mark)
+				if isInDoubt && value.Type == gjson.Number {
+					cells[place] = withoutMark(cells[place])
+				}
 			}
 		})
 		writeRow(&out, cells)
@@ -196,6 +202,19 @@ func cellOf(value gjson.Result, mark tabular.DecimalMark) string {
 		return strings.Replace(digits, ".", ",", 1)
 	}
 	return digits
+}
+
+// doubtfulText is a JSON text such as "1.200 €", whose point may be a thousands mark.
+var doubtfulText = regexp.MustCompile(`:\s*"[^"\d]{0,5}[1-9]\d{0,2}\.\d{3}[^"\d]{0,5}"`)
+
+// withoutMark writes 12.5 as 125e-1. A JSON number always has a point, so the importer must learn nothing from it about the texts.
+func withoutMark(number string) string {
+	whole, fraction, hasFraction := strings.Cut(number, ".")
+	if !hasFraction {
+		return number
+	}
+	digits, _ := new(big.Int).SetString(whole+fraction, 10)
+	return fmt.Sprintf("%ve-%d", digits, len(fraction))
 }
 
 // writeRow quotes every value, so that none of its characters can be taken for the separator.

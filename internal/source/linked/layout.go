@@ -12,6 +12,8 @@ import (
 	"belfry/internal/source/tabular"
 )
 
+const percent = "%"
+
 // Layout is what is remembered of a table's copy. Nobody looks at a refresh, so each is held against it. It is stored as JSON.
 type Layout struct {
 	Columns []Column    `json:"columns"`
@@ -42,9 +44,11 @@ func (l Layout) Next(table tabular.Table) Layout {
 	for i, column := range table.Columns {
 		profile := table.Profiles[i]
 		if earlier := l.find(column.Name); earlier != nil {
+			if profile.Holds == "" || earlier.Unit != percent {
+				profile.Unit = cmp.Or(profile.Unit, earlier.Unit)
+			}
 			profile.Holds = cmp.Or(profile.Holds, earlier.Holds)
 			profile.Way = cmp.Or(profile.Way, earlier.Way)
-			profile.Unit = cmp.Or(profile.Unit, earlier.Unit)
 		}
 		next.Columns = append(next.Columns, Column{Name: column.Name, Profile: profile})
 	}
@@ -77,6 +81,11 @@ func (l Layout) Fits(next Layout) error {
 }
 
 func (l Layout) keepsColumns(next Layout) error {
+	for _, column := range next.Columns {
+		if l.find(column.Repeats) != nil && l.find(column.Name) == nil {
+			return apperr.Conflict("the source now has a second column called %s", column.Repeats)
+		}
+	}
 	var vanished, changed []string
 	for _, column := range l.Columns {
 		now := next.find(column.Name)
@@ -96,16 +105,17 @@ func (l Layout) keepsColumns(next Layout) error {
 	return nil
 }
 
-func errUnread(column string, values tabular.Unread) error {
-	return apperr.Conflict("column %s has new values that cannot be read, such as %.40q on line %d, and figures would leave them out", column, values.First, values.Line)
-}
-
 func (l Layout) keepsValues(before, now Column) error {
+	unread, isNew := now.Errors.NewSince(before.Errors)
+	// The placeholders of a column that is being filled in were there before.
+	if !isNew && before.Holds != tabular.Texts {
+		unread, isNew = now.Misfits.NewSince(before.Misfits)
+	}
 	switch {
-	case now.Errors.Count > before.Errors.Count:
-		return errUnread(now.Name, now.Errors)
-	case now.Misfits.Count > before.Misfits.Count:
-		return errUnread(now.Name, now.Misfits)
+	case isNew:
+		return apperr.Conflict("column %s has new values that cannot be read, such as %.40q on line %d, and figures would leave them out", now.Name, unread.Text, unread.Line)
+	case before.Holds == tabular.Numbers && (before.Unit == percent) != (now.Unit == percent):
+		return apperr.Conflict("column %s has gained or lost its percent signs, so its numbers may be a hundred times as large or as small", now.Name)
 	// The codes 1.10 and 1.1 would become one number on the day that the last code with a letter goes.
 	case before.HasDigits && now.Holds != before.Holds && !l.isAnsweredAnew:
 		return apperr.Conflict("column %s held text, and would now be read as numbers or dates; if it holds codes, say that it is to be read as text", now.Name)

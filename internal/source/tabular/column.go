@@ -100,10 +100,10 @@ type column struct {
 	numbers, dates            choice
 	signs                     amountSigns
 	groups                    groupMarks
-	// errors counts those of the missing values that are a spreadsheet's errors, such as #REF!.
-	errors     int
-	firstError example
-	hasDigits  bool
+	// errors are a spreadsheet's, such as #REF!, and words the values that are no number or date in any way.
+	errors, words Unread
+	repeats       string
+	hasDigits     bool
 	// code is the first value that looks like a code.
 	code example
 	// otherUnit is the first number whose unit differs from unit.
@@ -209,8 +209,7 @@ func (c *column) mayBeTimes() bool {
 func (c *column) observe(r row, at int) (numbers [len(marks)]number, isDate bool) {
 	line, cell := r.line, r.cells[at]
 	if isSpreadsheetError(cell) {
-		c.errors++
-		c.firstError.keep(line, cell)
+		c.errors.add(r, cell)
 	}
 	if isMissing(cell) {
 		c.missing++
@@ -223,8 +222,13 @@ func (c *column) observe(r row, at int) (numbers [len(marks)]number, isDate bool
 	}
 	// A date without separators counts as a number too, until the whole column is known.
 	spelled := c.asDate(cell)
-	if !c.observeDate(line, spelled) || spelled != cell {
-		return c.observeNumber(line, cell, c.readAs.parseAll(r, at)), false
+	isDate = c.observeDate(line, spelled)
+	if !isDate || spelled != cell {
+		numbers = c.observeNumber(line, cell, c.readAs.parseAll(r, at))
+		if !isDate && !numbers[0].ok && !numbers[1].ok {
+			c.words.add(r, cell)
+		}
+		return numbers, false
 	}
 	for i := range marks {
 		c.numbers.ways[i].count(false, false, line, cell)

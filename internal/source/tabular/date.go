@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -100,9 +101,16 @@ func parseDate(cell string, order DateOrder) date {
 // compactDate is a day in eight digits, perhaps with a time in six more.
 var compactDate = regexp.MustCompile(`^(19|20)\d{6}(\d{6})?$`)
 
-// withSeparators turns 20260314 into 2026-03-14. Any other cell stays as it is.
+// shortDotted is a day such as 5.3.26, which in any other column may be a version.
+var shortDotted = regexp.MustCompile(`^(\d\.\d\d?|\d\d\.\d)\.\d\d$`)
+
+// withSeparators turns 20260314 into 2026-03-14, and 5.3.26 into 05.03.26. Any other cell stays as it is.
 func withSeparators(cell string) string {
 	const layout = "20060102150405"
+	if shortDotted.MatchString(cell) {
+		parts := strings.Split(cell, ".")
+		return fmt.Sprintf("%02d.%02d.%s", atoi(parts[0]), atoi(parts[1]), parts[2])
+	}
 	if !compactDate.MatchString(cell) {
 		return cell
 	}

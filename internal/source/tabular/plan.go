@@ -113,8 +113,13 @@ func (p *plan) observe(ctx context.Context, l *layout, also func(readRow)) error
 	taken := map[string]bool{}
 	grow := func(width int) {
 		for i := len(p.columns); i < width; i++ {
-			name := unique(taken, Identifier(p.layout.name(i), fmt.Sprintf("column_%d", i+1)))
-			p.columns = append(p.columns, newColumn(name, i == 0, p.opts.Columns[name]))
+			given := Identifier(p.layout.name(i), fmt.Sprintf("column_%d", i+1))
+			name := unique(taken, given)
+			c := newColumn(name, i == 0, p.opts.Columns[name])
+			if name != given {
+				c.repeats = given
+			}
+			p.columns = append(p.columns, c)
 		}
 	}
 	grow(len(p.layout.labels))

@@ -1,6 +1,13 @@
 package tabular
 
-import "strings"
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+)
 
 // Content is the kind of value that a column holds. It is empty for a column with no value.
 type Content string
@@ -16,6 +23,8 @@ const (
 // Profile says how a column was read, so that two versions of a file can be compared. It is stored as JSON.
 type Profile struct {
 	Holds Content `json:"holds,omitempty"`
+	// Repeats is the name of an earlier column, if this one had it too in the file.
+	Repeats string `json:"-"`
 	// HasDigits says that some of a column's texts have digits, as codes do, and placeholders such as TBD do not.
 	HasDigits bool `json:"hasDigits,omitempty"`
 	// Way is the decimal mark or the order of dates, unless the values are the same in every way. Ambiguous says that
@@ -28,18 +37,45 @@ type Profile struct {
 	Misfits Unread `json:"misfits,omitzero"`
 }
 
-// Unread counts some values of a column, and has the first of them with its line.
+// Unread counts some values of a column, and lists the first of them.
 type Unread struct {
-	Count int    `json:"count"`
-	First string `json:"-"`
-	Line  int    `json:"-"`
+	Count int           `json:"count"`
+	First []UnreadValue `json:"first"`
+}
+
+// UnreadValue is a cell that could not be read. Its key stands for its text and its row's first cell, since lines move.
+type UnreadValue struct {
+	Key  string `json:"key"`
+	Text string `json:"-"`
+	Line int    `json:"-"`
+}
+
+const maxUnread = 100
+
+func (u *Unread) add(r row, cell string) {
+	u.Count++
+	if len(u.First) < maxUnread {
+		key := fmt.Sprintf("%.6x", sha256.Sum256([]byte(r.cell(0)+"\x00"+cell)))
+		u.First = append(u.First, UnreadValue{Key: key, Text: fmt.Sprintf("%.40s", cell), Line: r.line})
+	}
+}
+
+// NewSince returns a value that an earlier version of the column did not have.
+func (u Unread) NewSince(earlier Unread) (UnreadValue, bool) {
+	isNew := func(v UnreadValue) bool {
+		return !slices.ContainsFunc(earlier.First, func(known UnreadValue) bool { return known.Key == v.Key })
+	}
+	if value, found := lo.Find(u.First, isNew); found && earlier.Count <= maxUnread {
+		return value, true
+	}
+	return lo.LastOrEmpty(u.First), u.Count > earlier.Count
 }
 
 func isSpreadsheetError(cell string) bool { return strings.HasPrefix(cell, "#") && isMissing(cell) }
 
 // profile is known once the column is settled, with one of the ways to read it.
 func (c *column) profile(way int) Profile {
-	p := Profile{Holds: c.content(), Errors: Unread{c.errors, c.firstError.text, c.firstError.line}}
+	p := Profile{Holds: c.content(), Errors: c.errors, Repeats: c.repeats}
 	var read *choice
 	switch p.Holds {
 	case Numbers:
@@ -58,7 +94,12 @@ func (c *column) profile(way int) Profile {
 		p.Way = ""
 	}
 	chosen := read.ways[way]
-	p.Misfits = Unread{c.values - chosen.fits, chosen.misfit.text, chosen.misfit.line}
+	p.Misfits = c.words
+	if chosen.fits+c.words.Count < c.values {
+		// Others are numbers or dates, but not in the way of the rest.
+		p.Misfits.First = append(p.Misfits.First, UnreadValue{Text: chosen.misfit.text, Line: chosen.misfit.line})
+	}
+	p.Misfits.Count = c.values - chosen.fits
 	return p
 }
 

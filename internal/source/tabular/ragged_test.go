@@ -91,10 +91,14 @@ func TestARowThatLacksACellInItsMiddleIsRefused(t *testing.T) {
 		"Name,Units,Amount,Currency|Ann,2,210.50,EUR|Bob,730.25,EUR|Cy,1,90.00,EUR|Di,4,2.25,EUR",
 		"Date,Name,Amount,Note|2026-01-12,Ann,10.50,|2026-01-13,874.56,|2026-01-14,Cy,9.00,|2026-01-15,Di,2.25,",
 		"Name,City,Net,Tax|Ann,Rome,100.00,19.00|Bob,210.00,39.90|Cy,Oslo,340.00,64.60|Di,Bonn,50.00,9.50",
+		"Name,Qty,Amount,Note|Ann,1,54.85,gift|Bob,30.25|Cy,2,29.60,|Di,3,85.25,|Ed,4,39.44,",
+		"Name,Qty,Discount,Amount|Ann,2,5.00,120.50|Cy,3,30.25|Bob,1,,45.00|Di,4,2.50,99.00|Ed,1,,12.00",
+		"Name,Qty,Amount|Ann,1,54.85|Max,30.25|Cy,2,29.60|Di,3,85.25|Ed,4,39.44",
+		"Date,Name,City,Amount|2026-01-05,Ann,Rome,54.85|2026-01-06,30.25|2026-01-07,Cy,Oslo,29.60|2026-01-08,Di,Bonn,85.25",
 		"품목,수량,금액|사과,3,12000|배,8000|귤,5,4500",
 	} {
 		_, err := sumsOf(t, content, SheetOptions{})
-		assert.ErrorContains(t, err, "line 3 has one value fewer", content)
+		assert.ErrorContains(t, err, "line 3 has fewer values", content)
 	}
 	checkSheets(t, []sheetCase{{"Name,Amount,Note|A,120.50,late|B,4|C,45.00,paid|D,12.00,paid", unasked, "181.5"}})
 }
@@ -123,4 +127,11 @@ func TestDatesWithWordsAroundThem(t *testing.T) {
 	} {
 		assert.Equal(t, want, parseDate(cell, DayFirst).at.Format(time.DateTime), cell)
 	}
+}
+
+func TestShortGermanDates(t *testing.T) {
+	t.Parallel()
+	tables, _, err := load(t, "Datum;Betrag\n5.3.26;11\n6.3.26;25\n17.3.26;47\n", Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"2026-03-05", "11"}, tables[0].FirstRows[0])
 }

@@ -80,26 +80,32 @@ func (u usual) isUnlike(cell string) bool {
 	return u.numbers == 0 || own.fractions && !u.fractions || own.largest > outsized*u.largest
 }
 
-// isShifted reports whether a row that is one cell short may lack that cell in its middle, and not at its end.
-// A total or a heading often has fewer cells than the rows, and is left alone.
+// isShifted reports whether a short row may lack a cell in its middle, and not at its end.
+// A total, a heading or a footer often has fewer cells than the rows, and is left alone.
 func isShifted(r row, columns []usual) bool {
-	last := len(columns) - 1
-	if r.written != last || last < 2 || !slices.ContainsFunc(r.cells, isNumber) || labelOf(r).figure != noFigure {
+	if r.written >= len(columns) || !slices.ContainsFunc(r.cells, isNumber) {
+		return false
+	}
+	name := labelOf(r).figure
+	isOneShort := r.written == len(columns)-1 && r.written > 1
+	hasAmount := slices.ContainsFunc(r.cells, func(cell string) bool { return isNumber(cell) && endsInCents.MatchString(cell) })
+	if name != noFigure && !name.isExtreme() || !isOneShort && !hasAmount {
 		return false
 	}
 	for at, cell := range r.cells {
-		if columns[at].isUnlike(cell) && columns[at+1].hasKindOf(cell) {
+		if columns[at].isUnlike(cell) && slices.ContainsFunc(columns[at+1:], func(later usual) bool { return later.hasKindOf(cell) }) {
 			return true
 		}
 	}
-	// Where no amount is ever left out, as one is of a debit and a credit, nothing shows which one this row lacks.
-	hasGaps := slices.ContainsFunc(columns, func(u usual) bool { return u.numbers > 0 && u.blanks > 0 })
-	return !hasGaps && columns[last].numbers > 1 && isNumber(r.cell(last-1))
+	// A debit ends its row early, and stands in a column that is empty in the rows with a credit.
+	own, last := columns[r.written-1], columns[len(columns)-1]
+	isDebit := own.values < 2 && own.blanks > 0 && r.written == len(columns)-1 && own.blanks+own.values == last.values
+	return !isDebit && last.numbers > 1 && last.blanks == 0 && isNumber(r.cell(r.written-1))
 }
 
 func (l *layout) checkShift(r row) error {
 	if !isShifted(r, l.usual) {
 		return nil
 	}
-	return apperr.Invalid("uploadId", "line %d has one value fewer than the other rows, so its values may stand in the wrong columns; give the row all its separators", r.line)
+	return apperr.Invalid("uploadId", "line %d has fewer values than the other rows, so its values may stand in the wrong columns; give the row all its separators", r.line)
 }
