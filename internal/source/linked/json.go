@@ -46,7 +46,7 @@ func (f *File) jsonAsCSV(document []byte, path string, mark tabular.DecimalMark)
 		return nil, err
 	}
 	names, places := joinSpellings(list, names)
-	isInDoubt := mark == "" && doubtfulText.Match(document)
+	isInDoubt, hasWords := surveyTexts(list)
 	var out bytes.Buffer
 	writeRow(&out, names)
 	for _, item := range list.ForEach {
@@ -54,7 +54,7 @@ func (f *File) jsonAsCSV(document []byte, path string, mark tabular.DecimalMark)
 		eachCell(item, "", 1, func(name string, value gjson.Result) {
 			if place, known := places[name]; known {
 				cells[place] = cellOf(value, mark)
-				if isInDoubt && value.Type == gjson.Number {
+				if isInDoubt && mark == "" && !hasWords[name] && value.Type == gjson.Number {
 					cells[place] = withoutMark(cells[place])
 				}
 			}
@@ -204,8 +204,25 @@ func cellOf(value gjson.Result, mark tabular.DecimalMark) string {
 	return digits
 }
 
-// doubtfulText is a JSON text such as "1.200 €", whose point may be a thousands mark.
-var doubtfulText = regexp.MustCompile(`:\s*"[^"\d]{0,5}[1-9]\d{0,2}\.\d{3}[^"\d]{0,5}"`)
+var (
+	// amountText is a text such as "950 €", and doubtfulText one such as "1.200 €", whose point may be a thousands mark.
+	amountText   = regexp.MustCompile(`^\D{0,5}\d[\d.,]*\D{0,5}$`)
+	doubtfulText = regexp.MustCompile(`^\D{0,5}[1-9]\d{0,2}\.\d{3}\D{0,5}$`)
+)
+
+// surveyTexts reports whether some text is in doubt, and which keys have texts that are no amounts.
+func surveyTexts(list gjson.Result) (isInDoubt bool, hasWords map[string]bool) {
+	hasWords = map[string]bool{}
+	for _, item := range list.ForEach {
+		eachCell(item, "", 1, func(key string, value gjson.Result) {
+			if value.Str != "" {
+				isInDoubt = isInDoubt || doubtfulText.MatchString(value.Str)
+				hasWords[key] = hasWords[key] || !amountText.MatchString(value.Str)
+			}
+		})
+	}
+	return isInDoubt, hasWords
+}
 
 // withoutMark writes 12.5 as 125e-1. A JSON number always has a point, so the importer must learn nothing from it about the texts.
 func withoutMark(number string) string {

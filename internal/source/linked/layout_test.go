@@ -62,12 +62,16 @@ func TestARememberedDecimalMarkHolds(t *testing.T) {
 
 	_, err = readTable(t, `[{"betrag":"1.200 €"},{"betrag":"2.500 €"},{"betrag":"800 €"}]`, api.LinkOptions{})
 	assert.ErrorContains(t, err, "options.decimalMark")
-	_, err = readTable(t, `[{"amount":"1.200 €"},{"amount":12.5},{"amount":"2.500 €"}]`, api.LinkOptions{})
+	_, err = readTable(t, `[{"amount":"1.200 \u20ac"},{"amount":12.5},{"amount":"2.500 \u20ac"}]`, api.LinkOptions{})
 	assert.ErrorContains(t, err, "options.decimalMark")
 
 	table, err = readTable(t, `[{"price":-0.05,"amount":"1.200"},{"price":2.25,"amount":"2,50"}]`, api.LinkOptions{})
 	require.NoError(t, err)
 	assert.Equal(t, []string{"-0.05", "1200"}, table.FirstRows[0])
+
+	table, err = readTable(t, `[{"size":10.5,"weight":"1.250"},{"size":"XL","weight":"0.500"},{"size":"M","weight":"2.000"}]`, api.LinkOptions{})
+	require.NoError(t, err)
+	assert.Equal(t, "10.5", table.FirstRows[0][0])
 }
 
 func TestAnAnswerOnDoubtfulRowsCoversOnlyThoseRows(t *testing.T) {
@@ -100,6 +104,8 @@ func TestWhatOneCopyProvesHoldsForTheNext(t *testing.T) {
 		{first: "C;Amount\nA;10,50\nB;980,00\n", second: "C;Amount\nA;1.200\nB;2.400\nC;12.50\n", says: "decimal mark"},
 		{first: "Day,Sum\n28/12/2026,1\n29/12/2026,5\n", second: "Day,Sum\n02/01/2027,1\n03/01/2027,5\n01/13/2027,9\n", says: "order of dates"},
 		{first: "C,Rate\nA,0.15\nB,0.2\n", second: "C,Rate\nA,15%\nB,20%\n", says: "percent signs"},
+		{first: "C,Amount (€)\nA,10\nB,25\n", second: "C,Amount ($)\nA,12\nB,30\n", says: "amounts in $"},
+		{first: "C,Margin\nA,0.12\nB,0.45\n", second: "C,Margin %\nA,12\nB,45\n", says: "percent signs"},
 		{first: "C,Rate\nA,15%\nB,20%\n", second: "C,Rate\nA,0.15\nB,0.2\n", says: "percent signs"},
 		{first: "C,Amount\nA,120\nB,345\n", second: "C,Amount,Amount\nA,100,120\nB,290,345\n", says: "second column"},
 		{first: "C,Amount\nA,120\nB,345\nC,#N/A\n", second: "C,Amount\nA,120\nB,#N/A\nC,70\n", says: "on line 3"},

@@ -23,7 +23,7 @@ const (
 )
 
 var (
-	dateName   = regexp.MustCompile(`(^|_)date($|_)|(^|_)(day|month|tag|monat|at|on)$|datum$|날짜|일[자시]?$`)
+	dateName   = regexp.MustCompile(`(^|_)date($|_)|(^|_)(day|month|tag|monat|at|on|am|due)$|datum$|stag$|^fällig$|날짜|일[자시]?$`)
 	amountName = regexp.MustCompile(`amount|price|total|betrag|preis|summe|금액|가격|매출`)
 	codeName   = regexp.MustCompile(`(^|_)(id|no|nr|version)$|(code|nummer|번호|코드)$`)
 )
@@ -102,6 +102,7 @@ type column struct {
 	groups                    groupMarks
 	// errors are a spreadsheet's, such as #REF!, and words the values that are no number or date in any way.
 	errors, words Unread
+	signInName    string
 	repeats       string
 	hasDigits     bool
 	// code is the first value that looks like a code.
@@ -186,6 +187,16 @@ func (c *column) markWays() []int {
 		return []int{1}
 	}
 	return []int{0, 1}
+}
+
+// dateWays are the orders that the column's own cells allow. One mistyped day, such as 31/04/26, does not prove that the year
+// comes first, although only that order fits it.
+func (c *column) dateWays() []int {
+	best := c.dates.best()
+	if orders[best[0]] != YearFirst {
+		return best
+	}
+	return lo.Filter(lo.Range(len(orders)), func(way, _ int) bool { return c.dates.ways[way].fits*10 >= c.dates.most()*7 })
 }
 
 func (c *column) mixesMarks() bool { return c.proves[0].line > 0 && c.proves[1].line > 0 }

@@ -22,7 +22,7 @@ var (
 	yearFirst = regexp.MustCompile(`^(\d{4})(?:[-/]|[.년] ?)(\d\d?)(?:[-/]|[.월] ?)(\d\d?)[.일]?`)
 	withDots  = regexp.MustCompile(`^(?:(\d\d?)\. ?(\d\d?)\. ?(\d{4})|(\d\d)\.(\d\d)\.(\d\d))`)
 	// shortYearFirst may as well have the day first, unless it has Korean words.
-	shortYearFirst = regexp.MustCompile(`^(?:(\d\d)[-/.](\d\d)[-/.](\d\d)\b\.?|(\d\d)[.년] ?(\d\d?)(?:\. |월 ?)(\d\d?)[.일])`)
+	shortYearFirst = regexp.MustCompile(`^(?:(\d\d)[-/.](\d\d?)[-/.](\d\d?)\b\.?|(\d\d)[.년] ?(\d\d?)(?:\. |월 ?)(\d\d?)[.일])`)
 	yearLast       = regexp.MustCompile(`^(?:(\d\d?)/(\d\d?)/(\d{4}|\d\d)|(\d\d?)-(\d\d?)-(\d{4}|\d\d))`)
 	dayThenMon     = regexp.MustCompile(`^` + weekday + `(?:(\d\d?)(?:\.|st|nd|rd|th)?[- ](\pL{3,9})\.?,?[- ](\d{4}|\d\d)|(\d\d)([A-Z]{3})((?:19|20)\d\d))`)
 	monThenDay     = regexp.MustCompile(`^` + weekday + `(\pL{3,9})(?:\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})|[-/](\d\d?)[-/](\d{4}|\d\d))`)

@@ -116,6 +116,7 @@ func (p *plan) observe(ctx context.Context, l *layout, also func(readRow)) error
 			given := Identifier(p.layout.name(i), fmt.Sprintf("column_%d", i+1))
 			name := unique(taken, given)
 			c := newColumn(name, i == 0, p.opts.Columns[name])
+			c.signInName = unitSign.FindString(p.layout.name(i))
 			if name != given {
 				c.repeats = given
 			}
@@ -163,7 +164,7 @@ func (p *plan) settle(opts SheetOptions) error {
 		if c.isNumbers() && c.showsMark() {
 			agreedMarks = lo.Intersect(agreedMarks, c.markWays())
 		} else if c.isDates() {
-			agreedOrders = lo.Intersect(agreedOrders, c.dates.best())
+			agreedOrders = lo.Intersect(agreedOrders, c.dateWays())
 		}
 	}
 	for i, c := range p.columns {
@@ -189,7 +190,7 @@ func (p *plan) settle(opts SheetOptions) error {
 				return apperr.Invalid("decimalMark", "line %d, column %s: %q may have a decimal mark or a thousands mark; say which mark stands before fractions", e.line, c.Name, e.text)
 			}
 		} else if c.isDates() {
-			ways = narrow(c.dates.best(), []int{slices.Index(orders[:], opts.DateOrder)}, agreedOrders, p.impliedOrders())
+			ways = narrow(c.dateWays(), []int{slices.Index(orders[:], opts.DateOrder)}, agreedOrders, p.impliedOrders())
 			if e := c.dates.conflict(ways); e.line > 0 {
 				return apperr.Invalid("dateOrder", "line %d, column %s: %q can be read as more than one date; say whether the day, the month or the year comes first", e.line, c.Name, e.text)
 			}

@@ -1,8 +1,10 @@
 package tabular
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -71,6 +73,9 @@ func (u Unread) NewSince(earlier Unread) (UnreadValue, bool) {
 	return lo.LastOrEmpty(u.First), u.Count > earlier.Count
 }
 
+// unitSign is what a column's name loses in the table, as in Amount (€).
+var unitSign = regexp.MustCompile(`[%\p{Sc}]`)
+
 func isSpreadsheetError(cell string) bool { return strings.HasPrefix(cell, "#") && isMissing(cell) }
 
 // profile is known once the column is settled, with one of the ways to read it.
@@ -81,7 +86,7 @@ func (c *column) profile(way int) Profile {
 	case Numbers:
 		read = &c.numbers
 		p.Way = string(c.mark)
-		p.Unit = c.unit
+		p.Unit = cmp.Or(c.unit, c.signInName)
 	case Dates:
 		read = &c.dates
 		p.Way = string(c.order)

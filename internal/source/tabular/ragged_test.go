@@ -95,6 +95,7 @@ func TestARowThatLacksACellInItsMiddleIsRefused(t *testing.T) {
 		"Name,Qty,Discount,Amount|Ann,2,5.00,120.50|Cy,3,30.25|Bob,1,,45.00|Di,4,2.50,99.00|Ed,1,,12.00",
 		"Name,Qty,Amount|Ann,1,54.85|Max,30.25|Cy,2,29.60|Di,3,85.25|Ed,4,39.44",
 		"Date,Name,City,Amount|2026-01-05,Ann,Rome,54.85|2026-01-06,30.25|2026-01-07,Cy,Oslo,29.60|2026-01-08,Di,Bonn,85.25",
+		"Name,City,Amount,Note|Ann,Rome,120,gift|Bob,30|Cy,Oslo,99|Di,Bonn,9|Ed,Bonn,17|Fay,Rome,44",
 		"품목,수량,금액|사과,3,12000|배,8000|귤,5,4500",
 	} {
 		_, err := sumsOf(t, content, SheetOptions{})
@@ -129,9 +130,23 @@ func TestDatesWithWordsAroundThem(t *testing.T) {
 	}
 }
 
-func TestShortGermanDates(t *testing.T) {
+func TestShortDates(t *testing.T) {
 	t.Parallel()
-	tables, _, err := load(t, "Datum;Betrag\n5.3.26;11\n6.3.26;25\n17.3.26;47\n", Options{})
-	require.NoError(t, err)
-	assert.Equal(t, []string{"2026-03-05", "11"}, tables[0].FirstRows[0])
+	const mistyped = "Date,Amount\n28/04/26,101\n29/04/26,138\n30/04/26,122\n31/04/26,106\n"
+	_, _, err := load(t, mistyped, Options{})
+	require.ErrorContains(t, err, "more than one date")
+	for _, c := range []struct {
+		content string
+		order   DateOrder
+		first   string
+	}{
+		{"Datum;Betrag\n5.3.26;11\n6.3.26;25\n17.3.26;47\n", "", "2026-03-05"},
+		{"Buchungstag;Betrag\n5.3.26;11\n6.3.26;25\n17.3.26;47\n", "", "2026-03-05"},
+		{"날짜,Amount\n26/3/15,101\n26/3/16,138\n26/4/17,122\n", "", "2026-03-15"},
+		{mistyped, DayFirst, "2026-04-28"},
+	} {
+		tables, _, err := load(t, c.content, Options{SheetOptions: SheetOptions{DateOrder: c.order}})
+		require.NoError(t, err, c.content)
+		assert.Equal(t, c.first, tables[0].FirstRows[0][0], c.content)
+	}
 }

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"belfry/internal/apperr"
 )
 
@@ -21,10 +23,13 @@ type usual struct {
 	largest float64
 }
 
-// usualCells describes each column. It is nil if too few rows are whole to tell.
+// usualCells describes the columns that most rows have, which may leave out a last one for notes. It is nil if too few rows tell.
 func usualCells(sample []row, width int) []usual {
+	for width > 0 && 2*lo.CountBy(sample, func(r row) bool { return r.written >= width }) <= len(sample) {
+		width--
+	}
 	whole := slices.DeleteFunc(slices.Clone(sample), func(r row) bool { return r.written < width })
-	if len(whole) < 2 || len(whole)*2 <= len(sample) {
+	if len(whole) < 2 {
 		return nil
 	}
 	columns := make([]usual, width)
