@@ -87,7 +87,8 @@ func TestTheManualsCIJobAppliesAFolderAndFailsOnDrift(t *testing.T) {
 	var workflow struct {
 		Jobs map[string]struct{ Steps []struct{ Run string } }
 	}
-	require.NoError(t, yaml.Unmarshal(blocks[1][1], &workflow))
+	job := regexp.MustCompile("```yaml\n([^`]*jobs:[^`]*)```").FindSubmatch(page)
+	require.NoError(t, yaml.Unmarshal(job[1], &workflow))
 	sh := shellOf(t, s, "SYNC_TOKEN=hush")
 	step := func(n, code int) {
 		sh.exits(code, strings.Fields(strings.Replace(workflow.Jobs["belfry"].Steps[n].Run, "-f belfry", "-f "+folder, 1))[1:]...)
